@@ -1,0 +1,28 @@
+// Theme and text size belong to the device, so they are kept in the browser.
+(() => {
+  const root = document.documentElement;
+  const SIZES = [15, 17, 19, 21, 24, 28];
+
+  function apply() {
+    root.dataset.theme = localStorage.getItem("theme") ?? "auto";
+    root.style.setProperty("--prose-size", `${SIZES[size()] / 16}rem`);
+    for (const button of document.querySelectorAll("[data-set-theme]")) {
+      button.ariaPressed = button.dataset.setTheme === root.dataset.theme;
+    }
+  }
+
+  function size() {
+    return Number(localStorage.getItem("text-size") ?? 2);
+  }
+
+  document.addEventListener("click", ({ target }) => {
+    const { setTheme, resize } = target.closest("button")?.dataset ?? {};
+    if (setTheme) localStorage.setItem("theme", setTheme);
+    if (resize && SIZES[size() + Number(resize)]) {
+      localStorage.setItem("text-size", size() + Number(resize));
+    }
+    if (setTheme || resize) apply();
+  });
+  document.addEventListener("DOMContentLoaded", apply);
+  apply();
+})();

@@ -1,0 +1,99 @@
+"""What the rest of Storyteller knows about a model server."""
+
+from collections.abc import AsyncGenerator, Mapping, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, Literal, Protocol
+
+
+class Kind(StrEnum):
+    OLLAMA = "ollama"
+    BUILT_IN = "built-in"
+    OPENAI = "openai"  # llama.cpp, LM Studio, vLLM
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One model on one server. A built-in model is a size's name or a GGUF file's path."""
+
+    kind: Kind
+    model: str
+    url: str = ""
+    context: int = 4096
+    ca_file: str = ""
+    api_key: str = ""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True)
+class Sampling:
+    temperature: float = 0.8
+    top_p: float = 0.95
+    top_k: int = 40
+    min_p: float = 0.05
+    repeat_penalty: float = 1.1
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Message]
+    max_tokens: int
+    sampling: Sampling = Sampling()
+    stop: Sequence[str] = ()
+    schema: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Finish:
+    """How a reply ended. A figure is None where the server does not report it."""
+
+    cut: bool  # By the length limit.
+    prompt_tokens: int | None = None  # The whole prompt, cached tokens included.
+    cached_tokens: int | None = None
+    reply_tokens: int | None = None
+    reading_seconds: float | None = None
+
+
+class EngineError(Exception):
+    """A failure, in words for the player that name the cause and the cure."""
+
+
+class Overflow(EngineError):
+    """The prompt does not fit the model's context."""
+
+    def __init__(self, prompt_tokens: int | None = None, context: int | None = None) -> None:
+        super().__init__(
+            "The prompt does not fit the model's context. "
+            "In Settings, set the context length to what the model server allows."
+        )
+        self.prompt_tokens = prompt_tokens
+        self.context = context
+
+
+class Engine(Protocol):
+    @property
+    def server(self) -> str:
+        """Names the server. Engines that share one take turns."""
+
+    async def is_loaded(self) -> bool:
+        """Whether the model can start reading at once."""
+
+    def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
+        """Yield the reply's text, without thinking, and then one Finish; or raise EngineError.
+
+        Closing the generator, or cancelling its task, drops the connection.
+        """
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str:
+        """Names the vector space. Vectors under different names never mix."""
+
+    async def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        """One unit vector for each text; or raise EngineError."""
