@@ -1,0 +1,105 @@
+"""Storylines that are kept beside the current one, and discarding them."""
+
+import json
+from dataclasses import dataclass
+
+from django.db import connection
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.expressions import RawSQL
+from django.db.models.functions import Left
+
+from stories.history.change import Change
+from stories.history.narrating import refuse_while_narrating
+from stories.models import Branch, LineStep, Narration, Passage, SavePoint
+
+BENEATH = """
+WITH RECURSIVE beneath(id) AS (
+    SELECT value FROM json_each(%s)
+    UNION
+    SELECT p.id FROM beneath JOIN stories_passage p ON p.parent_id = beneath.id
+)
+SELECT id FROM beneath
+"""
+
+
+def kept(story_id: int) -> QuerySet[Branch]:
+    """Newest first, each with its `last_turn` and `last_words`."""
+    reaches_end = LineStep.objects.filter(
+        story=story_id, depth=OuterRef("depth"), passage__branch=OuterRef("pk")
+    )
+    end = Passage.objects.filter(branch=OuterRef("pk"), depth=OuterRef("depth")).order_by("-pk")
+    return (
+        Branch.objects.filter(~Exists(reaches_end), story=story_id)
+        .annotate(
+            last_turn=Subquery(end.values("turn")[:1]),
+            last_words=Subquery(end.values(words=Left("text", 200))[:1]),
+        )
+        .order_by("-pk")
+    )
+
+
+@dataclass(frozen=True)
+class Loss:
+    """All that goes with a discarded storyline: its own part, and whatever forked from that."""
+
+    branch: Branch
+    tops: list[Passage]  # Where it parts from what stays.
+    passages: QuerySet[Passage]
+
+    @property
+    def turns(self) -> int:
+        # Takes of a turn count as that one turn.
+        return self.passages.values("branch", "turn").distinct().count()
+
+    @property
+    def forks(self) -> QuerySet[Branch]:
+        return Branch.objects.filter(forked_from__in=self.passages)
+
+    @property
+    def save_points(self) -> QuerySet[SavePoint]:
+        return SavePoint.objects.filter(passage__in=self.passages)
+
+
+def loss_of(branch: Branch) -> Loss:
+    """What discarding a kept storyline would remove."""
+    own = branch.passages.defer("text")
+    shared = own.filter(step__isnull=False).order_by("-depth").first()
+    depth = shared.depth if shared else own.order_by("depth")[0].depth - 1
+    tops = list(own.filter(depth=depth + 1))
+    # The line may end on a lone take beside the one that this storyline continues.
+    if beside := own.filter(pk=tops[0].parent_id, step__isnull=True).first():  # type: ignore[misc]
+        tops = [beside]
+    with connection.cursor() as cursor:
+        cursor.execute(BENEATH, [json.dumps([top.pk for top in tops])])
+        ids = json.dumps([pk for (pk,) in cursor.fetchall()])
+    # One parameter, however many passages: SQLite limits their number.
+    passages = Passage.objects.filter(pk__in=RawSQL("SELECT value FROM json_each(%s)", [ids]))
+    return Loss(branch, tops, passages)
+
+
+def discard(change: Change, branch: Branch) -> None:
+    refuse_while_narrating(change)
+    loss = loss_of(branch)
+    loss.forks.delete()
+    loss.passages.only("pk").delete()
+    _close_ranks(Passage.objects.filter(parent=loss.tops[0].parent_id))
+    if end := branch.passages.order_by("-depth").first():
+        Branch.objects.filter(pk=branch.pk).update(
+            depth=end.depth, read_depth=None, left_at=None, left_depth=None
+        )
+    else:
+        Branch.objects.filter(pk=branch.pk).delete()
+    change.narration = Narration.objects.filter(head=change.head).first()
+    change.redraw(loss.tops[0].depth)
+
+
+def _close_ranks(takes: QuerySet[Passage]) -> None:
+    """Number the takes that remain from 1, and see that one which was read leads on."""
+    left = list(takes.order_by("take").values_list("pk", "take"))
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            "UPDATE stories_passage SET take = %s WHERE id = %s",
+            [(number, pk) for number, (pk, take) in enumerate(left, 1) if number != take],
+        )
+    if left and not takes.filter(last_read=True).exists():
+        takes.filter(pk=left[-1][0], parent__step__isnull=True).update(last_read=True)

@@ -1,0 +1,6 @@
+"""The longest texts that a player may give, in characters."""
+
+NAME = 200
+MOVE = 20_000
+SETUP = 50_000
+PASSAGE = 1_000_000  # An opening may be a whole novel.

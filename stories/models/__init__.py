@@ -1,0 +1,15 @@
+from stories.models.head import Head, LineStep, Narration
+from stories.models.story import Story
+from stories.models.tree import Branch, Kind, Passage, SavePoint, Wording
+
+__all__ = [
+    "Branch",
+    "Head",
+    "Kind",
+    "LineStep",
+    "Narration",
+    "Passage",
+    "SavePoint",
+    "Story",
+    "Wording",
+]

@@ -1,0 +1,41 @@
+from typing import Self
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from stories import limits
+
+
+class StoryQuerySet(models.QuerySet["Story"]):
+    def playable_by(self, member: User) -> Self:
+        return self.filter(owner=member, binned_at=None)
+
+    def binned_by(self, member: User) -> Self:
+        return self.filter(owner=member, binned_at__isnull=False)
+
+
+class Story(models.Model):
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="stories")
+    title = models.CharField(_("title"), max_length=limits.NAME)
+    premise = models.TextField(_("premise"), max_length=limits.SETUP, blank=True)
+    instructions = models.TextField(_("narrator instructions"), max_length=limits.SETUP, blank=True)
+    persona = models.TextField(_("persona"), max_length=limits.SETUP, blank=True)
+    authors_note = models.TextField(_("author’s note"), max_length=limits.SETUP, blank=True)
+    # Rises with each save of the fields above, so that a stale form can be refused.
+    version = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+    binned_at = models.DateTimeField(null=True, blank=True)
+
+    objects = StoryQuerySet.as_manager()
+
+    class Meta:
+        verbose_name_plural = "stories"
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"/stories/{self.pk}/"

@@ -1,0 +1,20 @@
+from functools import lru_cache
+
+from django import template
+from django.utils.safestring import SafeString
+from markdown_it import MarkdownIt
+
+register = template.Library()
+
+# Paragraphs, line breaks and emphasis. Everything else, markup included, stays text.
+_markdown = MarkdownIt("zero", {"breaks": True}).enable(["emphasis", "newline"])
+
+
+def render(text: str) -> SafeString:
+    return SafeString(_markdown.render(text))
+
+
+@register.filter
+@lru_cache(maxsize=512)
+def prose(text: str) -> SafeString:
+    return render(text)
