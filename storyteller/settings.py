@@ -2,22 +2,32 @@ import os
 from pathlib import Path
 
 import django_stubs_ext
-from platformdirs import user_data_path
+
+from storyteller import home
 
 django_stubs_ext.monkeypatch()
 
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries templates and static files inside the package; a checkout, beside it.
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
-HOME = (
-    Path(os.environ.get("STORYTELLER_HOME") or user_data_path("storyteller", appauthor=False))
-    .expanduser()
-    .resolve()
-)
+HOME = home.find()
 
-SECRET_KEY = "replaced-by-the-data-folder's-key"
+SECRET_KEY = home.secret_key(HOME)
 DEBUG = False
+
+# A list can't say "any address", so storyteller.guard checks each Host before Django sees it.
 ALLOWED_HOSTS = ["*"]
+HOST_NAMES = os.environ.get("STORYTELLER_HOSTS", "").lower().replace(",", " ").split()
+
+MB = 1024 * 1024
+BODY_LIMIT = 2 * MB
+# Routes that take more, by URL name.
+BODY_LIMITS: dict[str, int] = {}
+DATA_UPLOAD_MAX_MEMORY_SIZE = max([BODY_LIMIT, *BODY_LIMITS.values()])
+SOCKET_MESSAGE_LIMIT = 64 * 1024
+
+# Every program on this host shares its cookies, whatever its port.
+SESSION_COOKIE_NAME = "storyteller_session"
 
 INSTALLED_APPS = [
     "storyteller",
@@ -35,12 +45,12 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "django.middleware.security.SecurityMiddleware",
-    "servestatic.middleware.ServeStaticMiddleware",
+    "storyteller.guard.safety_headers",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "storyteller.household.owner.local_owner",
+    "storyteller.household.owner.LocalOwnerMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
 ]
@@ -65,7 +75,9 @@ TEMPLATES = [
 DATABASES = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": HOME / "storyteller.sqlite3",
+        "NAME": HOME / home.DATABASE,
+        # Threads are pooled, and each keeps its connection.
+        "CONN_MAX_AGE": None,
         "OPTIONS": {
             # A deferred transaction that reads and then writes fails at once, despite the timeout.
             "transaction_mode": "IMMEDIATE",
@@ -82,7 +94,24 @@ CHANNEL_LAYERS = {
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
-SERVESTATIC_USE_FINDERS = True
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "storyteller.assets.VersionedStorage"},
+}
+MEDIA_ROOT = HOME / "files"
+
+# With DEBUG off, Django would only email its errors.
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"terminal": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["terminal"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},  # Its warnings are an access log of 404s.
+    },
+}
 
 USE_TZ = True
 TIME_ZONE = "UTC"

@@ -1,7 +1,19 @@
 from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
 
+from storyteller import assets
+
+
+def health(request: HttpRequest) -> HttpResponse:
+    """An empty view behind all the middleware: the least that any request costs."""
+    return HttpResponse()
+
+
 urlpatterns = [
+    path("health/", health, name="health"),
+    path("static/<path:name>", assets.serve),
+    path("favicon.ico", assets.serve, {"name": "icon.svg"}),  # For the admin, which names none.
     path("", include("stories.urls")),
     path("", include("storyteller.household.urls")),
     path("stories/<int:story_id>/", include("storyteller.play.urls")),

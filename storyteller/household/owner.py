@@ -1,23 +1,84 @@
 """On this machine, one person plays with no sign-in."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from typing import Any
 
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
+from django.http.request import split_domain_port
+from django.utils.functional import SimpleLazyObject
+from django.utils.translation import gettext as _
+
+from storyteller import background
+from storyteller.guard import Application, as_address, header, refuse_socket
+
+PROXY_HEADERS = (
+    "forwarded",
+    "via",
+    "x-forwarded-for",
+    "x-forwarded-host",
+    "x-forwarded-proto",
+    "x-real-ip",
+)
 
 
 def owner() -> User:
-    user, _ = User.objects.get_or_create(
-        is_superuser=True, defaults={"username": "owner", "is_staff": True, "password": "!"}
+    owners = User.objects.filter(is_superuser=True)
+    if user := owners.first():
+        return user
+    # Transactions take the write lock as they begin, so two first requests make one owner.
+    with transaction.atomic():
+        return owners.first() or User.objects.create_superuser("owner")
+
+
+def is_local(client: str, host: str, headers: Container[str]) -> bool:
+    """Whether the person is at this machine. A proxy here connects from loopback for anyone."""
+    return (
+        _is_loopback(client)
+        and _is_loopback(split_domain_port(host)[0])
+        and not any(name in headers for name in PROXY_HEADERS)
     )
-    return user
 
 
-def local_owner(
-    get_response: Callable[[HttpRequest], HttpResponse],
-) -> Callable[[HttpRequest], HttpResponse]:
-    def middleware(request: HttpRequest) -> HttpResponse:
-        request.user = owner()
-        return get_response(request)
+def _is_loopback(name: str) -> bool:
+    address = as_address(name)
+    return address.is_loopback if address else name == "localhost"
 
-    return middleware
+
+class LocalOwnerMiddleware:
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        return self.get_response(request)
+
+    def process_view(self, request: HttpRequest, view: object, *arguments: object) -> None:
+        visitor = request.user
+        # The guard has already refused any real request that names no host.
+        host = request.headers.get("host", "localhost")
+        if is_local(request.META.get("REMOTE_ADDR", ""), host, request.headers):
+            request.user = SimpleLazyObject(  # type: ignore[assignment]
+                lambda: visitor if visitor.is_authenticated else owner()
+            )
+        elif getattr(view, "login_required", True) and not visitor.is_authenticated:
+            raise PermissionDenied(
+                _("Storyteller opens only on the computer that runs it, and not through a proxy.")
+            )
+
+
+def with_local_owner(sockets: Application) -> Application:
+    """The same rule for sockets. Goes inside Channels' AuthMiddlewareStack."""
+
+    async def application(scope: Any, receive: Any, send: Any) -> None:
+        client = (scope.get("client") or [""])[0]
+        names = {name.decode("latin-1") for name, _value in scope["headers"]}
+        if scope["user"].is_authenticated:
+            await sockets(scope, receive, send)
+        elif is_local(client, header(scope, b"host"), names):
+            await sockets(scope | {"user": await background.in_thread(owner)}, receive, send)
+        else:
+            await refuse_socket(receive, send)
+
+    return application

@@ -1,0 +1,72 @@
+import errno
+import threading
+import webbrowser
+from argparse import ArgumentTypeError
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+from filelock import FileLock, Timeout
+
+from storyteller import home
+from storyteller.management.base import PlayerCommand
+
+DEFAULT_PORT = 8000
+
+
+def port(text: str) -> int:
+    if not 0 <= int(text) <= 65535:
+        raise ArgumentTypeError("a port is a number from 0 to 65535")
+    return int(text)
+
+
+class Command(PlayerCommand):
+    help = "Start Storyteller and open it in the browser. This is the default."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--port",
+            type=port,
+            default=DEFAULT_PORT,
+            help="the port to serve on, or 0 for any free one (default: %(default)s)",
+        )
+        parser.add_argument("--no-browser", action="store_true", help="don't open the browser")
+
+    def handle(self, *, port: int, no_browser: bool, **options: Any) -> None:
+        # The system drops this lock however the process ends, so it is never left stale.
+        lock = FileLock(settings.HOME / "server.lock", timeout=0)
+        address_file = settings.HOME / "server-address"
+        try:
+            lock.acquire()
+        except Timeout:
+            where = f" at {address_file.read_text()}" if address_file.exists() else ""
+            raise CommandError(
+                f"Storyteller is already running{where} on the data folder {settings.HOME}. "
+                "Use that one, or stop it first."
+            ) from None
+        address_file.unlink(missing_ok=True)
+
+        def announce(address: str) -> None:
+            address_file.write_text(address)
+            self.stdout.write(f"Storyteller is at {address}\nPress Ctrl-C to stop.")
+            self.stdout.flush()
+            if not no_browser:
+                # Some browsers don't return until they are closed.
+                threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+        home.migrate(settings.HOME)
+        # Imported late: this installs Twisted's reactor, which no other command wants.
+        from storyteller.server import CannotListen, serve
+
+        try:
+            serve(port, announce)
+        except CannotListen as error:
+            reason = (
+                "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
+            )
+            raise CommandError(
+                f"Can't serve on port {port}: {reason}. Choose another with --port."
+            ) from None
+        finally:
+            address_file.unlink(missing_ok=True)
+            lock.release()

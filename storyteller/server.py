@@ -1,0 +1,121 @@
+"""Daphne, with a start, a stop and a limit on what it will read."""
+
+from daphne import server as daphne  # First, because it installs Twisted's reactor.
+
+# isort: split
+import asyncio
+import gc
+import logging
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from daphne import http_protocol
+from django.conf import settings
+from django.template.defaultfilters import filesizeformat
+from django.urls import get_resolver
+from django.utils.translation import gettext as _
+from twisted.internet.defer import Deferred
+
+from storyteller import guard
+from storyteller.asgi import application
+from storyteller.narration import lifetime
+
+log = logging.getLogger(__name__)
+
+
+class CannotListen(OSError):
+    pass
+
+
+class LimitedRequest(http_protocol.WebRequest):  # type: ignore[misc]
+    """Daphne reads a whole body before Django sees any of it, so the limit has to be here."""
+
+    def __init__(self, channel: Any, *args: Any, **kwargs: Any) -> None:
+        # Twisted would parse each form in memory, only for Django to parse it again.
+        super().__init__(channel, *args, **kwargs, parsePOSTFormSubmission=False)
+        self.received = 0
+        self.limit: int | None = None
+        # Otherwise a small write waits up to 40 ms for the last one to be acknowledged.
+        channel.transport.setTcpNoDelay(True)
+
+    def handleContentChunk(self, data: bytes) -> None:
+        if self.limit is None:
+            self.limit = guard.body_limit(self.channel._path.decode("latin-1"))
+        self.received += len(data)
+        # The excess is read and dropped, as a browser that is cut off never shows the answer.
+        if self.received <= self.limit:
+            super().handleContentChunk(data)
+
+    def process(self) -> None:
+        if self.limit is None or self.received <= self.limit:
+            super().process()
+            return
+        reason = _("That is too much to send at once. The limit here is %(size)s.")
+        for message in guard.refusal(413, reason % {"size": filesizeformat(self.limit)}):
+            self.handle_reply(message)
+
+
+class Server(daphne.Server):  # type: ignore[misc]
+    def __init__(self, port: int, announce: Callable[[str], None]) -> None:
+        super().__init__(
+            self.answer,
+            endpoints=[f"tcp:port={port}:interface=127.0.0.1"],
+            websocket_max_message_size=settings.SOCKET_MESSAGE_LIMIT,
+            websocket_max_frame_size=settings.SOCKET_MESSAGE_LIMIT,
+            websocket_timeout=-1,
+            server_name="Storyteller",
+            ready_callable=self.begin,
+        )
+        self.announce = announce
+        self.show_warning = warnings.showwarning
+        self.failure: BaseException | None = None
+
+    def begin(self) -> None:
+        warnings.showwarning = self.show_warning  # Daphne has just sent them nowhere.
+        self.starting = daphne.twisted_loop.create_task(self.start())
+
+    async def start(self) -> None:
+        try:
+            await lifetime.start()
+            host, port = self.listening_addresses[0]
+            self.announce(f"http://{host}:{port}/")
+        except Exception as error:
+            self.failure = error
+            self.stop()
+
+    async def answer(self, scope: Any, receive: Any, send: Any) -> None:
+        await asyncio.shield(self.starting)
+        await application(scope, receive, send)
+
+    def listen_error(self, failure: Any) -> None:
+        self.failure = CannotListen(*failure.value.socketError.args)
+        self.stop()
+
+    def kill_all_applications(self) -> Deferred[None]:
+        return Deferred.fromFuture(daphne.twisted_loop.create_task(self.finish()))
+
+    async def finish(self) -> None:
+        tasks = [each.get("application_instance") for each in self.connections.values()]
+        running = [task for task in [self.starting, *tasks] if task]
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+        for step in (lifetime.stop,):
+            try:
+                await step()
+            except Exception:
+                log.exception("Could not stop cleanly")
+
+
+def serve(port: int, announce: Callable[[str], None]) -> None:
+    """Serve on loopback until Ctrl-C or SIGTERM. `announce` is given the address."""
+    http_protocol.WebRequest = LimitedRequest
+    # Import every view now, so that a broken install fails here and not on a page.
+    get_resolver().url_patterns  # noqa: B018
+    # All that is loaded by now stays for good, so no collection need pause a turn to visit it.
+    gc.freeze()
+    server = Server(port, announce)
+    server.run()
+    if server.failure:
+        raise server.failure
