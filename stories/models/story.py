@@ -3,6 +3,7 @@ from typing import Self
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import models
+from django.db.models.functions import Coalesce, Left, NullIf
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -15,6 +16,15 @@ class StoryQuerySet(models.QuerySet["Story"]):
 
     def binned_by(self, member: User) -> Self:
         return self.filter(owner=member, binned_at__isnull=False)
+
+    def with_bookmark(self) -> Self:
+        """For a list: where each story is being read, and none of its long texts."""
+        blank = models.Value("", models.TextField())
+        return self.only("title", "binned_at").annotate(
+            played_at=models.F("head__played_at"),
+            turn=models.F("head__passage__turn"),
+            words=Left(Coalesce(NullIf("head__passage__text", blank), "premise"), 240),
+        )
 
 
 class Story(models.Model):

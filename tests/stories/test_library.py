@@ -1,0 +1,146 @@
+import pytest
+from django.contrib.auth.models import User
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from selectolax.lexbor import LexborHTMLParser as Html
+
+from stories import limits
+from stories.history import change, writing
+from stories.models import Story
+from stories.views import PAGE
+from storyteller.household.owner import owner
+
+pytestmark = pytest.mark.django_db
+
+
+def start(title, opening="It begins.", by=None):
+    story = Story(owner=by or owner(), title=title)
+    writing.begin(story, opening)
+    return story
+
+
+def titles(response):
+    return [title.text() for title in Html(response.text).css(".book h2")]
+
+
+def on_screen(story):
+    return [passage.text for passage in change.current(story.pk).line.passages()]
+
+
+def test_one_click_starts_a_story_for_the_narrator_to_open(client):
+    response = client.post("/")
+
+    story = Story.objects.get()
+    assert response.url == f"/stories/{story.pk}/#begin"
+    assert (story.title, story.owner, on_screen(story)) == ("Untitled story", owner(), [])
+
+
+def test_my_own_opening_is_kept_as_typed(client):
+    given = {
+        "title": "Ash",
+        "premise": "Fire.",
+        "persona": "A smith.",
+        "opening": " 你好。\r\n\r\nA",
+    }
+
+    response = client.post("/", given)
+
+    story = Story.objects.get()
+    assert response.url == f"/stories/{story.pk}/"
+    assert (story.title, story.premise, story.persona) == ("Ash", "Fire.", "A smith.")
+    assert on_screen(story) == [" 你好。\n\nA"]
+
+
+@pytest.mark.parametrize(
+    ("given", "title"),
+    [
+        ({"premise": "A heist on the moon."}, "A heist on the moon"),
+        ({"premise": "a b c d e f g h i"}, "a b c d e f g…"),
+        ({"opening": "\n# Moby-Dick\n\nChapter 1"}, "Moby-Dick"),
+        ({"opening": "雨" * 500}, "雨" * 59 + "…"),
+        ({"title": " ", "opening": "***"}, "Untitled story"),
+    ],
+)
+def test_a_story_with_no_title_is_named_for_its_first_words(client, given, title):
+    client.post("/", given)
+
+    assert Story.objects.get().title == title
+
+
+def test_the_opening_may_be_a_whole_novel(client):
+    novel = "雨" * limits.PASSAGE
+
+    client.post("/", {"opening": novel})
+
+    assert on_screen(Story.objects.get()) == [novel]
+    assert len(client.get("/").content) < 20_000
+
+
+def test_an_opening_that_is_too_long_is_refused_and_stays_in_the_form(client):
+    novel = "a" * (limits.PASSAGE + 1)
+
+    page = Html(client.post("/", {"opening": novel}).text)
+
+    assert not Story.objects.exists()
+    assert "at most" in page.css_first("details[open] .errorlist").text()
+    assert page.css_first("[name=opening]").text() == novel
+
+
+def test_the_story_i_played_last_comes_first(client):
+    first, _ = start("First"), start("Second")
+    assert titles(client.get("/")) == ["Second", "First"]
+
+    with change.command(first.pk, 0, owner()) as played:
+        writing.carry_on(played)
+
+    assert titles(client.get("/")) == ["First", "Second"]
+
+
+def test_a_full_shelf_is_paged_and_costs_no_more_queries(client, django_assert_num_queries):
+    start("0")
+    client.get("/")
+    with CaptureQueriesContext(connection) as one_story:
+        client.get("/")
+    expected = len(one_story)
+    for number in range(1, PAGE + 2):
+        start(str(number))
+
+    with django_assert_num_queries(expected):
+        assert len(titles(client.get("/"))) == PAGE
+    assert titles(client.get("/?page=2")) == titles(client.get("/?page=99")) == ["1", "0"]
+
+
+def test_markup_in_a_story_stays_text(client):
+    start("<i>Title</i>", "<img src=x>")
+
+    book = Html(client.get("/").text).css_first(".book")
+
+    assert not book.css("i, img")
+    assert "<i>Title</i>" in book.text() and "<img src=x>" in book.text()
+
+
+def test_renaming_makes_an_open_set_up_form_stale(client):
+    story = start("Old")
+
+    response = client.post(f"/stories/{story.pk}/rename/?page=2", {"title": "New"})
+
+    story.refresh_from_db()
+    assert (story.title, story.version, response.url) == ("New", 1, "/?page=2")
+
+
+def test_a_story_cannot_be_renamed_to_nothing(client):
+    story = start("Old")
+
+    response = client.post(f"/stories/{story.pk}/rename/", {"title": " "}, follow=True)
+
+    assert titles(response) == ["Old"]
+    assert "A story needs a title." in response.text
+
+
+def test_another_members_stories_are_out_of_sight_and_reach(client):
+    owner()
+    theirs = start("Theirs", by=User.objects.create(username="guest"))
+
+    assert titles(client.get("/")) == []
+    for address in ("/stories/{}/rename/", "/stories/{}/bin/", "/bin/{}/restore/"):
+        assert client.post(address.format(theirs.pk), {"title": "Mine"}).status_code == 404
