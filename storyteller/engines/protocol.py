@@ -59,6 +59,35 @@ class Finish:
     reading_seconds: float | None = None
 
 
+@dataclass(frozen=True)
+class ModelInfo:
+    """A model that a server holds. A figure is None where the server does not report it."""
+
+    name: str
+    size: int | None = None  # In bytes.
+    embedding: bool = False  # Otherwise it chats.
+    context: int | None = None  # The longest that it can use.
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A model that the player can download."""
+
+    name: str
+    label: str
+    download_bytes: int
+    note: str
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a download has come, in bytes. The total is 0 until it is known."""
+
+    status: str
+    done: int = 0
+    total: int = 0
+
+
 class EngineError(Exception):
     """A failure, in words for the player that name the cause and the cure."""
 
@@ -73,6 +102,19 @@ class Overflow(EngineError):
         )
         self.prompt_tokens = prompt_tokens
         self.context = context
+
+
+class ThoughtAloud(EngineError):
+    """The text yielded so far turned out to be thinking: discard it.
+
+    The engine now expects this of the model, so the same request can be sent again.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The model thought aloud before it narrated. Press Retry, and its thinking "
+            "will be left out."
+        )
 
 
 class Engine(Protocol):

@@ -1,0 +1,108 @@
+"""Narration and embeddings through Ollama's native API."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import asdict
+from typing import Any
+
+from storyteller.engines import failures, replies, vectors
+from storyteller.engines.failures import count
+from storyteller.engines.guard import Guard
+from storyteller.engines.link import Link
+from storyteller.engines.ollama_models import full_name
+from storyteller.engines.protocol import EngineError, Finish, Request
+
+# Unloading forgets the prompt, and the default of five minutes is shorter than a tea break.
+KEEP_ALIVE = "1h"
+
+
+class OllamaEngine:
+    def __init__(self, link: Link, model: str, context: int) -> None:
+        self.server = link.server
+        self._link = link
+        self._model = model
+        self._context = context
+        self._guard = Guard(link, model, embedding=False, native=True)
+        self._relay = replies.Relay()
+
+    async def is_loaded(self) -> bool:
+        try:
+            answer = await self._link.ask("/api/ps")
+            # Ollama shortens a context that is past the model's limit, and reloads for any other.
+            context = min(self._context, self._guard.longest_context or self._context)
+            with failures.understanding(self._link.name):
+                return any(
+                    full_name(model["name"]) == full_name(self._model)
+                    and model.get("context_length", context) == context
+                    for model in answer["models"]
+                )
+        except EngineError:
+            return False
+
+    def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
+        return self._relay(self._link, request, self._pieces(request))
+
+    async def _pieces(self, request: Request) -> replies.Pieces:
+        link, name = self._link, self._link.name
+        async with self._guard.name() as model:
+            body = self._body(model, request)
+            async with aclosing(link.lines("/api/chat", body, replies.max_bytes(request))) as lines:
+                async for data in lines:
+                    line = link.parse(data)
+                    with failures.understanding(name):
+                        message = line.get("message") or {}
+                        thought = replies.text_of(message.get("thinking"))
+                        text = replies.text_of(message.get("content"))
+                    if thought:
+                        yield replies.Thought(thought)
+                    if text:
+                        yield text
+                    if line.get("done") is True:
+                        yield _finish(line)
+
+    def _body(self, model: str, request: Request) -> dict[str, Any]:
+        options = asdict(request.sampling) | {
+            "num_ctx": self._context,  # Any change, leaving it out included, reloads the model.
+            "num_predict": replies.max_tokens(request),
+        }
+        if request.stop:  # Even an empty list would replace the model's own.
+            options["stop"] = list(request.stop)
+        body = {
+            "model": model,
+            "messages": replies.messages(request),
+            "stream": True,
+            "think": False,
+            # Otherwise Ollama drops part of a long prompt, and says nothing.
+            "truncate": False,
+            "shift": False,
+            "keep_alive": KEEP_ALIVE,
+            "options": options,
+        }
+        return body if request.schema is None else body | {"format": dict(request.schema)}
+
+
+class OllamaEmbedder:
+    def __init__(self, link: Link, model: str) -> None:
+        self.name = f"ollama/{full_name(model)}"
+        self._link = link
+        self._guard = Guard(link, model, embedding=True, native=True)
+
+    async def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        return await vectors.embed(self._link, texts, self._ask)
+
+    async def _ask(self, texts: list[str]) -> Any:
+        async with self._guard.name() as model:
+            body = {"model": model, "input": texts, "keep_alive": KEEP_ALIVE}
+            answer = await self._link.ask("/api/embed", body, vectors.EMBED_SECONDS)
+        return answer["embeddings"]
+
+
+def _finish(line: dict[str, Any]) -> Finish:
+    nanoseconds = count(line.get("prompt_eval_duration"))
+    return Finish(
+        cut=line.get("done_reason") == "length",
+        prompt_tokens=count(line.get("prompt_eval_count")),
+        cached_tokens=count(line.get("prompt_eval_cached_count")),
+        reply_tokens=count(line.get("eval_count")),
+        reading_seconds=None if nanoseconds is None else nanoseconds / 1e9,
+    )

@@ -1,0 +1,96 @@
+"""What holds for every server's reply: no thinking, a proper end, and bounds on time and size."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from storyteller.engines import failures
+from storyteller.engines.link import MAX_LINE, Link
+from storyteller.engines.protocol import EngineError, Finish, Request
+from storyteller.engines.thinking import ProseFilter
+
+# A slow CPU loads the model and reads a long prompt in silence, and the player can always stop it.
+FIRST_WORD_SECONDS = 30 * 60.0
+NEXT_WORD_SECONDS = 2 * 60.0
+
+
+@dataclass(frozen=True)
+class Thought:
+    """Thinking that the server sent apart from the prose."""
+
+    text: str
+
+
+Pieces = AsyncGenerator[str | Thought | Finish, None]
+
+
+def max_tokens(request: Request) -> int:
+    """To a server, 0 means no limit."""
+    return max(1, request.max_tokens)
+
+
+def max_bytes(request: Request) -> int:
+    """More than any honest stream needs, framing included."""
+    return 2 * MAX_LINE + 4096 * max_tokens(request)
+
+
+def messages(request: Request) -> list[dict[str, str]]:
+    return [{"role": message.role, "content": message.content} for message in request.messages]
+
+
+class Relay:
+    """Passes on one model's replies, and remembers whether they begin in mid-thought."""
+
+    def __init__(self) -> None:
+        self._thinks_first = False
+
+    async def __call__(
+        self, link: Link, request: Request, pieces: Pieces
+    ) -> AsyncGenerator[str | Finish, None]:
+        prose = ProseFilter(expected=self._thinks_first and request.schema is None)
+        room = 2000 + 16 * max_tokens(request)  # In characters; a token averages four.
+        seconds = FIRST_WORD_SECONDS
+        try:
+            async with aclosing(pieces):
+                while not isinstance(piece := await _next(link, pieces, seconds), Finish):
+                    seconds = NEXT_WORD_SECONDS
+                    room -= len(piece if isinstance(piece, str) else piece.text)
+                    if room < 0:
+                        raise EngineError(
+                            "The model ran on far past the reply length, so it was stopped. "
+                            "Try again, or choose another model in Settings."
+                        )
+                    if isinstance(piece, Thought):
+                        prose.thought_apart()
+                    elif text := prose.feed(piece):
+                        yield text
+        finally:
+            self._thinks_first |= prose.closed_unopened
+        if not piece.cut and request.schema is None:
+            self._thinks_first = prose.closed_unopened
+        if text := prose.finish(piece.cut):
+            yield text
+        if prose.thought and not prose.spoke and request.max_tokens > 1:
+            raise EngineError(
+                "The model spent its whole reply thinking. In Settings, raise the reply length, "
+                "or choose a model that does not think first."
+            )
+        yield piece
+
+
+async def _next(link: Link, pieces: Pieces, seconds: float) -> str | Thought | Finish:
+    try:
+        async with asyncio.timeout(seconds):
+            return await anext(pieces)
+    except TimeoutError:
+        raise failures.TooSlow(link.name, seconds) from None
+    except StopAsyncIteration:
+        raise failures.Interrupted(link.name) from None
+
+
+def text_of(value: object) -> str:
+    """A text field of a streamed line, which may be absent or null."""
+    if not isinstance(value, str | None):
+        raise TypeError(value)
+    return (value or "").encode(errors="replace").decode()  # SQLite refuses a lone surrogate.
