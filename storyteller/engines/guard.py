@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from storyteller.engines import ollama_models, policy
 from storyteller.engines.link import Link
-from storyteller.engines.protocol import EngineError, ModelInfo
+from storyteller.engines.protocol import EngineError, ModelInfo, Overflow
 
 LOCAL_SUFFIX_SINCE = (0, 18)
 
@@ -43,8 +43,9 @@ class Guard:
         """The name to send in one request."""
         try:
             yield await self._safe_name()
-        except EngineError:
-            self._vetted = False  # The server or the model may have been replaced.
+        except EngineError as error:
+            if not isinstance(error, Overflow):
+                self._vetted = False  # The server or the model may have been replaced.
             raise
 
     async def _safe_name(self) -> str:

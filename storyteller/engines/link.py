@@ -60,14 +60,14 @@ class Link:
         seconds = seconds or ANSWER_SECONDS
         try:
             async with asyncio.timeout(seconds), aclosing(self._receive(path, body)) as chunks:
-                data = b""
+                data = bytearray()
                 async for chunk in chunks:
                     data += chunk
                     if len(data) > MAX_ANSWER:
                         raise failures.Garbled(self.name)
         except TimeoutError:
             raise failures.TooSlow(self.name, seconds) from None
-        return self.parse(data)
+        return self.parse(bytes(data))
 
     async def lines(self, path: str, body: Body, limit: float) -> AsyncGenerator[bytes, None]:
         """POST, and yield each line of at most `limit` bytes of answer. The caller keeps time."""

@@ -65,7 +65,7 @@ def parse_url(text: str) -> httpx.URL:
         url = httpx.URL(text if "://" in text else f"http://{text}")
         if url.scheme not in ("http", "https") or not url.host or url.userinfo:
             raise malformed
-        if not 0 <= (url.port or 0) <= 65535:
+        if not (0 <= (url.port or 0) <= 65535 and re.fullmatch(rb"[\w.-]+|.*:.*", url.raw_host)):
             raise malformed
         path = url.raw_path.partition(b"?")[0].rstrip(b"/").removesuffix(b"/v1")
         return url.copy_with(raw_path=path, fragment=None)

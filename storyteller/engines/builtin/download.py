@@ -15,7 +15,7 @@ from storyteller.engines.protocol import EngineError
 SILENCE_SECONDS = 120.0
 ATTEMPTS = 3  # In a row that bring nothing new.
 RETRY_SECONDS = 1.0
-STEP = 1 << 20
+STEP = 1 << 20  # Between reports of progress.
 
 
 def bytes_fetched(file: File, folder: Path) -> int:
@@ -62,11 +62,12 @@ async def fetch(source: Source, file: File, folder: Path) -> AsyncGenerator[int,
                         )
                     # A server may ignore the range, and start from the beginning.
                     with partial.open("ab" if response.status_code == 206 else "wb") as out:
-                        async for chunk in response.aiter_bytes(STEP):
+                        async for chunk in response.aiter_bytes():
                             await asyncio.to_thread(out.write, chunk)
                             if out.tell() > file.size:
                                 break
-                            yield out.tell()
+                            if out.tell() - have >= STEP:
+                                yield (have := out.tell())
             except httpx.RequestError:
                 continue
     await asyncio.to_thread(_accept, file, partial, target)

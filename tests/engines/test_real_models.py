@@ -1,0 +1,59 @@
+import asyncio
+import json
+from dataclasses import replace
+
+import pytest
+
+from storyteller import engines
+from storyteller.engines import Kind, Message, Overflow, Request, Sampling, embedder_for, engine_for
+from tests.engines.helpers import asking, cosine, narrate
+
+GREEDY = Sampling(temperature=0)
+
+
+@pytest.fixture(params=["built-in", "ollama"])
+def real(request):
+    """The choices of a narrator and of an embedder."""
+    if request.param == "ollama":
+        ollama = request.getfixturevalue("real_ollama")
+        return ollama.choice("tiny"), ollama.choice("minilm")
+    choice = request.getfixturevalue("built_in")
+    return choice, replace(choice, model=engines.EMBEDDER.name)
+
+
+def test_a_real_model_answers_obeys_a_schema_and_reports_overflow(real):
+    choice = real[0]
+    question = [Message("user", "What is the capital of France?")]
+
+    text, finish = narrate(choice, Request(question, 12, GREEDY))
+    assert "Paris" in text
+    assert finish.prompt_tokens > 10
+    assert asyncio.run(engine_for(choice).is_loaded())
+    assert asyncio.run(engines.check(choice)).context == 8192
+
+    text, _ = narrate(choice, Request(question, 12, GREEDY, schema={"enum": ["north", "south"]}))
+    assert json.loads(text) in ("north", "south")
+
+    with pytest.raises(Overflow):
+        narrate(choice, asking("灯塔 " * 3000))
+
+
+def test_real_embeddings_follow_meaning_and_take_any_text(real):
+    texts = ["The cat sat on the mat.", "A kitten rests on a rug.", "Interest rates rose."]
+
+    cat, kitten, rates, *odd = asyncio.run(embedder_for(real[1]).embed([*texts, "", "灯塔" * 400]))
+
+    assert cosine(cat, kitten) > 0.5 > 0.2 > cosine(cat, rates)
+    assert [cosine(vector, vector) for vector in odd] == pytest.approx([1, 1])
+
+
+def test_real_ollama_is_recognised_and_also_narrates_through_openais_api(real_ollama):
+    models = asyncio.run(engines.installed_models(Kind.OLLAMA, real_ollama.url))
+
+    assert asyncio.run(engines.detect_kind(real_ollama.url)) == Kind.OLLAMA
+    assert {m.name: m.embedding for m in models} == {
+        "smollm2:135m": False,
+        "all-minilm:latest": True,
+    }
+    choice = replace(real_ollama.choice(), kind=Kind.OPENAI)
+    assert narrate(choice, asking(max_tokens=2))[1].reply_tokens
