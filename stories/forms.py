@@ -42,7 +42,8 @@ class NewStoryForm(forms.ModelForm[Story]):
         fields = ["title", "premise", "persona"]
 
     def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, label_suffix="", **options)
+        super().__init__(*args, **options)
+        self.label_suffix = ""
         for field in self.fields.values():
             # A browser cuts a long paste without a word. The server refuses it, and says so.
             del field.widget.attrs["maxlength"]

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from stories.history import line
 from stories.history.change import Change, Refused
 from stories.history.narrating import refuse_while_narrating
-from stories.models import Passage, Wording
+from stories.models import LineStep, Passage, Wording
 
 
 class UnseenStory(Refused):
@@ -38,7 +38,9 @@ def _has_unseen_story(change: Change, passage: Passage) -> bool:
     if line.continues(change.head.passage):
         return True
     return Passage.objects.filter(
-        Exists(Passage.objects.filter(parent=OuterRef("pk"))),
-        parent__in=change.line.passages(passage.depth).order_by(),
+        Exists(LineStep.objects.filter(pk=OuterRef("parent"))),
+        story=passage.story_id,
+        depth__gt=passage.depth,
+        continued=True,
         last_read=False,
     ).exists()

@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext as _
 
-from stories.history import line
+from stories.history import line, storylines
 from stories.history.change import Change, Refused, Stale
 from stories.history.head import move_head
 from stories.history.narrating import interrupt
@@ -41,29 +41,34 @@ def go_to(change: Change, target: Passage) -> None:
 def step_to_take(change: Change, parent_id: int, number: int) -> None:
     """Show another take. That of an earlier turn comes with its own continuation."""
     here = change.head.passage
-    take = Passage.objects.filter(
-        parent=parent_id, parent__in=change.line.passages(0).filter(pk=parent_id), take=number
-    ).first()
-    if take is None:
+    take = Passage.objects.filter(parent=parent_id, take=number).first()
+    if take is None or not change.line.passages(0).filter(pk=parent_id).exists():
         raise Stale
     beside = change.line.passages(take.depth).first()
+    if take == beside:
+        go_to(change, here)
+        return
     go_to(change, take)
     if beside and beside.turn < here.turn:
-        _resume(change, line.tip(take.story_id), take.depth)
+        tip = line.tip(take.story_id)
+        _resume(change, tip, tip.read_depth, take.depth)
 
 
 def reopen(change: Change, branch: Branch) -> None:
     """Make a kept storyline current, where it was last read."""
-    end = branch.passages.filter(depth=branch.depth).order_by("-last_read", "-take")[0]
-    shared = branch.passages.filter(step__isnull=False).order_by("-depth").first()
-    first = shared or branch.forked_from
+    parting = storylines.parting(branch)
+    end = branch.passages.filter(depth=branch.depth).latest("pk")
+    read = Passage.objects.filter(parent=end.parent_id, last_read=True).first()
+    if read and read.branch_id == branch.pk:
+        end = read
+    # If no take there was ever read, they were all cut short, and the line ended just before them.
+    left_from = end if read else Passage.objects.get(children=end)
     go_to(change, end)
-    _resume(change, end, first.depth + 1 if first else 1)
+    _resume(change, end, left_from.read_depth, parting.depth)
 
 
-def _resume(change: Change, end: Passage, first: int) -> None:
+def _resume(change: Change, end: Passage, depth: int | None, first: int) -> None:
     # A head that was undone to before the fork says nothing of this storyline: take its end.
-    depth = Branch.objects.values_list("read_depth", flat=True).get(pk=end.branch_id)
-    if depth is None or not first <= depth <= end.depth:
+    if depth is None or depth < first:
         depth = end.depth
     move_head(change, line.Line.to(end).at(depth))

@@ -26,6 +26,8 @@ def place(
     # With no sibling, the parent is the tip: the line grows, and nothing leaves it.
     passage.last_read = read and passage.take == 1
     passage.save()
+    if passage.take == 1:
+        Passage.objects.filter(pk=parent.pk).update(continued=True)
     if passage.last_read:
         LineStep.objects.create(passage=passage, story_id=passage.story_id, depth=passage.depth)
     change.redraw(passage.depth)

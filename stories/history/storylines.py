@@ -7,8 +7,10 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Left
+from django.utils.translation import gettext as _
 
-from stories.history.change import Change
+from stories.erasing import erase
+from stories.history.change import Change, Refused
 from stories.history.narrating import refuse_while_narrating
 from stories.models import Branch, LineStep, Narration, Passage, SavePoint
 
@@ -60,15 +62,25 @@ class Loss:
         return SavePoint.objects.filter(passage__in=self.passages)
 
 
+def parting(branch: Branch) -> Passage:
+    """The first passage of a kept storyline that is not on the line."""
+    own = branch.passages.defer("text").order_by("depth", "pk")
+    shared = own.filter(step__isnull=False).last()
+    first = own.filter(depth__gt=shared.depth).first() if shared else own.first()
+    if first is None:
+        raise Refused(_("That is the storyline you are reading."))
+    # The line may hold a lone take beside the one that this storyline continues.
+    if shared and first.parent_id != shared.pk:
+        return own.get(children=first)
+    return first
+
+
 def loss_of(branch: Branch) -> Loss:
     """What discarding a kept storyline would remove."""
-    own = branch.passages.defer("text")
-    shared = own.filter(step__isnull=False).order_by("-depth").first()
-    depth = shared.depth if shared else own.order_by("depth")[0].depth - 1
-    tops = list(own.filter(depth=depth + 1))
-    # The line may end on a lone take beside the one that this storyline continues.
-    if beside := own.filter(pk=tops[0].parent_id, step__isnull=True).first():  # type: ignore[misc]
-        tops = [beside]
+    first = parting(branch)
+    takes = branch.passages.filter(depth=first.depth).defer("text")
+    # Lone takes go with the storyline, unless the line runs through one of them.
+    tops = [first] if takes.filter(step__isnull=False).exists() else list(takes)
     with connection.cursor() as cursor:
         cursor.execute(BENEATH, [json.dumps([top.pk for top in tops])])
         ids = json.dumps([pk for (pk,) in cursor.fetchall()])
@@ -80,26 +92,28 @@ def loss_of(branch: Branch) -> Loss:
 def discard(change: Change, branch: Branch) -> None:
     refuse_while_narrating(change)
     loss = loss_of(branch)
-    loss.forks.delete()
-    loss.passages.only("pk").delete()
-    _close_ranks(Passage.objects.filter(parent=loss.tops[0].parent_id))
+    parent = Passage.objects.get(children=loss.tops[0])
+    erase(loss.forks)
+    erase(loss.passages)
+    _close_ranks(parent)
     if end := branch.passages.order_by("-depth").first():
-        Branch.objects.filter(pk=branch.pk).update(
-            depth=end.depth, read_depth=None, left_at=None, left_depth=None
-        )
+        Branch.objects.filter(pk=branch.pk).update(depth=end.depth, left_at=None, left_depth=None)
     else:
         Branch.objects.filter(pk=branch.pk).delete()
     change.narration = Narration.objects.filter(head=change.head).first()
     change.redraw(loss.tops[0].depth)
 
 
-def _close_ranks(takes: QuerySet[Passage]) -> None:
+def _close_ranks(parent: Passage) -> None:
     """Number the takes that remain from 1, and see that one which was read leads on."""
+    takes = parent.children.all()
     left = list(takes.order_by("take").values_list("pk", "take"))
     with connection.cursor() as cursor:
         cursor.executemany(
             "UPDATE stories_passage SET take = %s WHERE id = %s",
             [(number, pk) for number, (pk, take) in enumerate(left, 1) if number != take],
         )
-    if left and not takes.filter(last_read=True).exists():
+    if not left:
+        Passage.objects.filter(pk=parent.pk).update(continued=False)
+    elif not takes.filter(last_read=True).exists():
         takes.filter(pk=left[-1][0], parent__step__isnull=True).update(last_read=True)

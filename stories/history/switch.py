@@ -5,7 +5,7 @@ from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
 
 from stories.history import line
-from stories.models import Branch, LineStep, Passage
+from stories.models import LineStep, Passage
 
 # The target and its ancestors, as far up as the line.
 ABOVE = """
@@ -40,8 +40,7 @@ Spans = dict[int, tuple[int, int]]  # For each branch, its first and last depth 
 def switch_line(target: Passage, head_depth: int) -> int:
     """Run the line through a passage that is off it. Returns the first depth that differs."""
     story_id = target.story_id
-    old_tip = line.tip(story_id)
-    Branch.objects.filter(pk=old_tip.branch_id, depth=old_tip.depth).update(read_depth=head_depth)
+    Passage.objects.filter(pk=line.tip(story_id).pk).update(read_depth=head_depth)
     with connection.cursor() as cursor:
         above = cursor.execute(ABOVE, [target.pk]).fetchall()
         unread = [(pk, parent) for pk, parent, _, last_read in above if not last_read]

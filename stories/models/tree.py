@@ -31,9 +31,6 @@ class Branch(models.Model):
     )
     name = models.CharField(max_length=limits.NAME, blank=True)
     depth = models.PositiveIntegerField(default=0, help_text="How deep it runs.")
-    read_depth = models.PositiveIntegerField(
-        null=True, blank=True, help_text="Where the head stood when this was last the storyline."
-    )
     # The departure mark is for people and for clean-up: no rule reads it.
     left_at = models.DateTimeField(null=True, blank=True)
     left_depth = models.PositiveIntegerField(null=True, blank=True)
@@ -56,6 +53,13 @@ class Passage(models.Model):
     turn = models.PositiveIntegerField(help_text="An input and its reply share a turn.")
     take = models.PositiveIntegerField(default=1, help_text="Its place among its siblings.")
     last_read = models.BooleanField(default=False)
+    continued = models.BooleanField(default=False, help_text="Whether it is any passage’s parent.")
+    # Not on the branch: lines that end on different takes of one branch each have their own.
+    read_depth = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        help_text="Where the head was when a line ending here was left.",
+    )
     kind = models.CharField(max_length=10, choices=Kind)
     author = models.ForeignKey(
         settings.AUTH_USER_MODEL,
@@ -80,7 +84,15 @@ class Passage(models.Model):
                 fields=["parent"], condition=models.Q(last_read=True), name="one_take_is_last_read"
             ),
         ]
-        indexes = [models.Index(fields=["branch", "depth"])]
+        indexes = [
+            models.Index(fields=["branch", "depth"]),
+            # So that Correct finds unseen story without reading every turn and lone retry.
+            models.Index(
+                fields=["story", "depth"],
+                condition=models.Q(continued=True, last_read=False),
+                name="futures_set_aside",
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} in turn {self.turn}"
