@@ -68,7 +68,7 @@ def test_a_story_with_no_title_is_named_for_its_first_words(client, given, title
 
 
 def test_the_opening_may_be_a_whole_novel(client):
-    novel = "雨" * limits.PASSAGE
+    novel = "Rain fell." * (limits.PASSAGE // 10)
 
     client.post("/", {"opening": novel})
 

@@ -1,0 +1,235 @@
+"""Stories for tests and benchmarks: built in bulk, or played one command at a time."""
+
+from contextlib import contextmanager
+from itertools import count, cycle
+from typing import NamedTuple
+
+from django.db import connection, transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from stories.history import correcting, moves, narrating, storylines, switch, writing
+from stories.history.change import changing, command, current
+from stories.models import Branch, Head, Kind, Narration, Passage, SavePoint, Story
+from storyteller.household.owner import owner
+
+
+def new_story(opening="", **fields):
+    story = Story(**{"title": "The Lighthouse", "owner": owner(), **fields})
+    writing.begin(story, opening)
+    return story
+
+
+@transaction.atomic
+def build_story(turns, *, prose=None, inputs=None, forks=0, takes=1, takes_on=None, **fields):
+    """The rows that playing `turns` turns would leave, with the head at the tip.
+
+    The opening is turn 1. It and the replies come from `prose`, and the player's moves from
+    `inputs`: any iterables of strings, repeated if they run out. `forks` nested forks are spread
+    evenly; at each, a turn was undone and another played. Turn `takes_on`, by default the last,
+    has `takes` replies, and the last of them is read. `fields` are the story's.
+    """
+    takes_on = takes_on or turns
+    if not 0 <= forks < turns or (takes > 1 and not 1 < takes_on <= turns):
+        raise ValueError("Forks and takes each need a turn after the opening.")
+    prose = cycle(prose) if prose else (f"The tale goes on ({n})." for n in count(1))
+    inputs = cycle(inputs) if inputs else (f"I press on ({n})." for n in count(1))
+    story = new_story(**fields)
+    root = Head.objects.get(story=story).passage
+    tree = _Tree(story, root.branch_id)
+    here = tree.add(_Row(root.pk, 0, 0), 1, Kind.OPENING, next(prose))
+    fork_turns = {turns - n * (turns - 1) // forks for n in range(forks)}
+    for turn in range(2, turns + 1):
+        if forked := turn in fork_turns:
+            undone = tree.add(here, turn, Kind.DO, next(inputs), read=False)
+            tree.fork(here, tree.add(undone, turn, Kind.NARRATION, next(prose)))
+        move = tree.add(here, turn, Kind.DO, next(inputs), take=1 + forked)
+        last = takes if turn == takes_on else 1
+        for take in range(1, last + 1):
+            here = tree.add(move, turn, Kind.NARRATION, next(prose), take, read=take == last)
+    tree.save(here)
+    switch.index_from(story.pk, root.pk, 0)
+    Head.objects.filter(story=story).update(passage=here.id)
+    return Story.objects.get(pk=story.pk)
+
+
+class _Row(NamedTuple):
+    id: int
+    depth: int
+    extent: int
+
+
+class _Tree:
+    """Rows go in as plain SQL: model instances would take several times as long."""
+
+    INSERT = """
+        INSERT INTO stories_passage (id, depth, extent, story_id, parent_id, branch_id, turn, take,
+            last_read, kind, author_id, created_at, text, wording, continued)
+        VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, 1, 0)
+    """
+
+    def __init__(self, story, branch_id):
+        self.story = story
+        self.ids = count(Passage.objects.aggregate(last=Max("pk"))["last"] + 1)
+        self.branches = [Branch(pk=branch_id, story=story)]
+        self.rows = []
+        self.left = []
+        self.now = connection.ops.adapt_datetimefield_value(timezone.now())
+
+    def add(self, parent, turn, kind, text, take=1, *, read=True):
+        row = _Row(next(self.ids), parent.depth + 1, parent.extent + len(text.encode()))
+        author = None if kind == Kind.NARRATION else self.story.owner_id
+        place = (self.story.pk, parent.id, self.branches[-1].pk, turn, take, read)
+        self.rows.append((*row, *place, kind.value, author, self.now, text))
+        if len(self.rows) >= 5000:
+            self._flush()
+        return row
+
+    def fork(self, parent, tip):
+        old = self.branches[-1]
+        old.depth, old.left_depth, old.left_at = tip.depth, parent.depth, timezone.now()
+        self.left.append((parent.depth, tip.id))
+        self.branches.append(Branch(pk=old.pk + 1, story=self.story, forked_from_id=parent.id))
+
+    def save(self, tip):
+        self._flush()
+        self.branches[-1].depth = tip.depth
+        self.branches[0].save()
+        Branch.objects.bulk_create(self.branches[1:])
+        passages = self.story.passages
+        passages.filter(pk__in=passages.values("parent")).update(continued=True)
+        with connection.cursor() as cursor:
+            cursor.executemany(
+                "UPDATE stories_passage SET read_depth = %s WHERE id = %s", self.left
+            )
+
+    def _flush(self):
+        with connection.cursor() as cursor:
+            cursor.executemany(self.INSERT, self.rows)
+        self.rows = []
+
+
+class Player:
+    """Plays through the history API, and stands in for the narrator.
+
+    A write that is given no `reply` leaves its narration running. A passage is named by its text,
+    or given as it is.
+    """
+
+    def __init__(self, story=None, *, opening="The lamp is lit."):
+        self.story = story or new_story(opening)
+        self.last_change = None
+
+    @property
+    def now(self):
+        return current(self.story.pk)
+
+    @property
+    def transcript(self):
+        return list(self.now.line.passages().values_list("text", flat=True))
+
+    @property
+    def can_undo(self):
+        return moves.can_undo(self.now)
+
+    @property
+    def can_redo(self):
+        return moves.can_redo(self.now)
+
+    @property
+    def kept(self):
+        return list(storylines.kept(self.story.pk))
+
+    def passage(self, text):
+        return text if isinstance(text, Passage) else self.story.passages.get(text=text)
+
+    @contextmanager
+    def command(self, version=None):
+        version = self.now.head.version if version is None else version
+        with command(self.story.pk, version, self.story.owner) as change:
+            self.last_change = change
+            yield change
+
+    def do(self, action, *args, reply=None, **options):
+        """Call a history function as one command."""
+        with self.command() as change:
+            result = action(change, *args, **options)
+        return result if reply is None else self.accept(reply)
+
+    def send(self, text, reply=None, kind=Kind.DO):
+        return self.do(writing.send, kind, text, reply=reply)
+
+    def play(self, *names):
+        """One turn for each name: the input "a" gets the reply "A"."""
+        for name in names:
+            self.send(name, reply=name.upper())
+
+    def carry_on(self, reply=None):
+        return self.do(writing.carry_on, reply=reply)
+
+    def adjust(self, text):
+        return self.do(writing.adjust, text)
+
+    def retry(self, passage=None, reply=None):
+        if passage is None:
+            return self.do(writing.retry_latest, reply=reply)
+        return self.do(writing.retry, self.passage(passage), reply=reply)
+
+    def rewrite(self, passage, text, reply=None):
+        return self.do(writing.rewrite, self.passage(passage), text, reply=reply)
+
+    def correct(self, passage, text, *, everywhere=False):
+        return self.do(correcting.correct, self.passage(passage), text, everywhere=everywhere)
+
+    def undo(self, times=1):
+        for _ in range(times):
+            self.do(moves.undo)
+
+    def redo(self, times=1):
+        for _ in range(times):
+            self.do(moves.redo)
+
+    def go_to(self, passage):
+        self.do(moves.go_to, self.passage(passage))
+
+    def step_to(self, take):
+        take = self.passage(take)
+        self.do(moves.step_to_take, take.parent_id, take.take)
+
+    def save_point(self, name, passage=None):
+        passage = self.passage(passage or self.now.head.passage)
+        return SavePoint.objects.create(story=self.story, passage=passage, name=name)
+
+    def restore(self, save_point):
+        self.go_to(Passage.objects.get(save_points=save_point))
+
+    def reopen(self, branch):
+        self.do(moves.reopen, branch)
+
+    def discard(self, branch):
+        self.do(storylines.discard, branch)
+
+    def keep(self):
+        return self.do(narrating.keep)
+
+    def drop(self):
+        self.do(narrating.drop)
+
+    def stop(self):
+        return self.do(narrating.stop, self.now.narration.pk)
+
+    # The narrator's side.
+
+    def stream(self, text):
+        Narration.objects.filter(head=self.story.pk).update(text=text)
+
+    def accept(self, text):
+        return self._land(narrating.accept, text)
+
+    def fail(self, cause="The model is down.", text=""):
+        self._land(narrating.fail, cause, text)
+
+    def _land(self, action, *args):
+        with changing(self.story.pk) as change:
+            self.last_change = change
+            return action(change, change.narration.pk, *args)
