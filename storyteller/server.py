@@ -17,7 +17,7 @@ from django.urls import get_resolver
 from django.utils.translation import gettext as _
 from twisted.internet.defer import Deferred
 
-from storyteller import guard
+from storyteller import engines, guard
 from storyteller.asgi import application
 from storyteller.narration import lifetime
 
@@ -101,7 +101,7 @@ class Server(daphne.Server):  # type: ignore[misc]
         for task in running:
             task.cancel()
         await asyncio.gather(*running, return_exceptions=True)
-        for step in (lifetime.stop,):
+        for step in (lifetime.stop, engines.shut_down):
             try:
                 await step()
             except Exception:

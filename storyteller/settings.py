@@ -22,7 +22,10 @@ HOST_NAMES = os.environ.get("STORYTELLER_HOSTS", "").lower().replace(",", " ").s
 MB = 1024 * 1024
 BODY_LIMIT = 2 * MB
 # Routes that take more, by URL name.
-BODY_LIMITS: dict[str, int] = {}
+BODY_LIMITS = {
+    # A passage may be a million characters, and a form spends up to 12 bytes on each.
+    "home": 13 * MB,
+}
 DATA_UPLOAD_MAX_MEMORY_SIZE = max([BODY_LIMIT, *BODY_LIMITS.values()])
 SOCKET_MESSAGE_LIMIT = 64 * 1024
 

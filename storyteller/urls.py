@@ -2,7 +2,9 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
 
+from stories.views import library
 from storyteller import assets
+from storyteller.household.welcome import until_chosen
 
 
 def health(request: HttpRequest) -> HttpResponse:
@@ -14,6 +16,7 @@ urlpatterns = [
     path("health/", health, name="health"),
     path("static/<path:name>", assets.serve),
     path("favicon.ico", assets.serve, {"name": "icon.svg"}),  # For the admin, which names none.
+    path("", until_chosen(library), name="home"),
     path("", include("stories.urls")),
     path("", include("storyteller.household.urls")),
     path("stories/<int:story_id>/", include("storyteller.play.urls")),

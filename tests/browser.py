@@ -22,7 +22,7 @@ def find_chromium():
 
 
 @contextmanager
-def chromium():
+def launch_chromium():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=find_chromium(),
@@ -36,7 +36,7 @@ def chromium():
 
 
 class Watch:
-    """Opens pages on one server, and collects their errors and their requests to other hosts."""
+    """Opens pages on one server, and fails on an error or a request to another host."""
 
     def __init__(self, browser, url):
         self._browser = browser
@@ -44,6 +44,15 @@ class Watch:
         self._contexts = []
         self._seen = []
         self._allowed = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *details):
+        problems = self.problems
+        for context in self._contexts:
+            context.close()
+        assert failure or not problems, problems
 
     def new_page(self, **options):
         """A page on a device of its own. For a second tab, use `page.context.new_page()`."""
@@ -66,10 +75,6 @@ class Watch:
     @property
     def problems(self):
         return [seen for seen in self._seen if not any(text in seen for text in self._allowed)]
-
-    def close(self):
-        for context in self._contexts:
-            context.close()
 
     def _on_console(self, message):
         if message.type == "error":

@@ -6,9 +6,12 @@ from contextlib import ExitStack
 import pytest
 from django.conf import settings
 
+from storyteller import engines
+from storyteller.household.models import HouseholdNarrator
 from storyteller.narration import lifetime
-from tests.browser import Watch, chromium, find_chromium
+from tests.browser import Watch, find_chromium, launch_chromium
 from tests.server import Server, nobody_home
+from tests.standin import StandIn
 
 _next_test = pytest.StashKey()
 
@@ -66,6 +69,19 @@ def _keep(request, kept, make):
 
 
 @pytest.fixture
+def standin():
+    """A model server that speaks real HTTP."""
+    with StandIn() as standin:
+        yield standin
+
+
+@pytest.fixture
+def narrator(transactional_db, standin):
+    """The household's settings, pointed at the stand-in."""
+    return HouseholdNarrator.objects.create(url=standin.url, model=standin.model, version=1)
+
+
+@pytest.fixture
 def background(transactional_db):
     """The server's event loop, on a thread, for tests that use Django's client."""
     loop = asyncio.new_event_loop()
@@ -78,6 +94,7 @@ def background(transactional_db):
     finish(lifetime.start())
     yield loop
     finish(lifetime.stop())
+    finish(engines.shut_down())
     finish(loop.shutdown_asyncgens())
     finish(loop.shutdown_default_executor())
     loop.call_soon_threadsafe(loop.stop)
@@ -101,20 +118,17 @@ def server(_server):
 
 
 @pytest.fixture
-def _chromium(request, _kept):
+def chromium(request, _kept):
     if not find_chromium():
         pytest.skip("Chromium is not on PATH")
-    yield from _keep(request, _kept, chromium)
+    yield from _keep(request, _kept, launch_chromium)
 
 
 @pytest.fixture
-def browser(_chromium, server):
+def browser(chromium, server):
     """Opens pages with `new_page`. Console errors fail the test, unless `allow` names them."""
-    watch = Watch(_chromium, server.url)
-    yield watch
-    problems = watch.problems
-    watch.close()
-    assert not problems
+    with Watch(chromium, server.url) as watch:
+        yield watch
 
 
 @pytest.fixture

@@ -30,7 +30,8 @@ def nobody_home():
 
 def environment(home, ollama=None, **extra):
     """What a child needs so as never to touch a player's data folder or Ollama."""
-    ours = ("DJANGO_SETTINGS_MODULE", "DJANGO_ALLOW_ASYNC_UNSAFE")
+    # Without cached bytecode, each start takes three times as long.
+    ours = ("DJANGO_SETTINGS_MODULE", "DJANGO_ALLOW_ASYNC_UNSAFE", "PYTHONDONTWRITEBYTECODE")
     inherited = {name: value for name, value in os.environ.items() if name not in ours}
     return inherited | {
         "STORYTELLER_HOME": str(home),

@@ -1,9 +1,9 @@
-import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import psutil
 import pytest
+from asgiref.sync import async_to_sync
 from channels.auth import AuthMiddlewareStack
 from django.conf import settings as real_settings
 from django.contrib.auth.models import User
@@ -42,7 +42,7 @@ def open_socket(client="127.0.0.1", **headers):
         "headers": [(k.replace("_", "-").encode(), v.encode()) for k, v in headers.items()],
     }
     application = guard.guarded(AuthMiddlewareStack(with_local_owner(consumer)))
-    asyncio.run(application(scope, receive, send))
+    async_to_sync(application)(scope, receive, send)
     assert sent == ([] if users else ["websocket.close"])
     return users[0] if users else None
 

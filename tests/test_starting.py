@@ -84,6 +84,7 @@ def test_help_lists_only_our_commands_and_creates_nothing(tmp_path):
     shown = run(tmp_path / "home", "--help").stdout
 
     assert "serve" in shown
+    assert "narrator" in shown
     assert "makemigrations" not in shown
     assert not (tmp_path / "home").exists()
 

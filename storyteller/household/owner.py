@@ -1,6 +1,7 @@
 """On this machine, one person plays with no sign-in."""
 
 from collections.abc import Callable, Container
+from functools import wraps
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -31,6 +32,16 @@ def owner() -> User:
     # Transactions take the write lock as they begin, so two first requests make one owner.
     with transaction.atomic():
         return owners.first() or User.objects.create_superuser("owner")
+
+
+def owner_only(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    @wraps(view)
+    def checked(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        if not request.user.is_superuser:
+            raise PermissionDenied(_("Only the household’s owner can change its settings."))
+        return view(request, **arguments)
+
+    return checked
 
 
 def is_local(client: str, host: str, headers: Container[str]) -> bool:
