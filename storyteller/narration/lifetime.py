@@ -1,11 +1,42 @@
 """What narration does as the server starts and stops."""
 
+import asyncio
+from datetime import timedelta
+
+from django.utils import timezone
+
+from stories.models import Head
 from storyteller import background
+from storyteller.narration import attendant, live, model, runner
+
+# A player who starts Storyteller to play should have the model first.
+RESUME_SECONDS = 30
+RESUME_STORIES = 10
+RESUME_AGE = timedelta(days=7)
 
 
 async def start() -> None:
     background.attach()
+    await background.in_thread(runner.fail_unfinished)
+    background.start(_resume_chores())
 
 
 async def stop() -> None:
     await background.finish()
+    attendant.forget_all()
+    model.forget_models()
+    live.by_story.clear()
+
+
+def settings_changed() -> None:
+    background.soon(attendant.wake_all)
+
+
+async def _resume_chores() -> None:
+    """Other stories catch up when they are next opened."""
+    await asyncio.sleep(RESUME_SECONDS)
+    recent = Head.objects.filter(played_at__gt=timezone.now() - RESUME_AGE).order_by("-played_at")
+    for story_id in await background.in_thread(
+        lambda: list(recent.values_list("pk", flat=True)[:RESUME_STORIES])
+    ):
+        attendant.wake(story_id)

@@ -1,0 +1,97 @@
+// The box "Your move": its draft, sending it, and the keys.
+const move = document.getElementById("move");
+const box = document.getElementById("box");
+const DRAFT = `draft:${location.pathname}`;
+const TYPING_PAUSE = 400;
+const hasKeyboard = matchMedia("(hover: hover)").matches;
+
+let socket;
+let pause;
+let edits = 0; // Since the last Send.
+
+function keepDraft() {
+  const kind = move.querySelector(":checked");
+  box.placeholder = kind.dataset.hint;
+  box.style.height = "auto";
+  box.style.height = `${box.scrollHeight + 2}px`;
+  try {
+    localStorage.setItem(DRAFT, JSON.stringify({ kind: kind.value, text: box.value }));
+  } catch {
+    // Storage is full. The words are still in the box.
+  }
+}
+
+// Whatever the draft calls up from memory can be read before Send.
+function shareDraft() {
+  socket?.sendImmediately(JSON.stringify({ draft: box.value.slice(-2000) }));
+}
+
+move.addEventListener("input", ({ target }) => {
+  keepDraft();
+  if (target !== box) return;
+  edits += 1;
+  clearTimeout(pause);
+  pause = setTimeout(shareDraft, TYPING_PAUSE);
+});
+play.addEventListener("htmx:wsOpen", ({ detail }) => (socket = detail.socketWrapper));
+play.addEventListener("htmx:wsClose", () => (socket = null));
+
+let sending = false;
+move.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const fields = Object.fromEntries(new FormData(move));
+  const typed = box.value;
+  if (sending || !typed.trim()) return;
+  sending = true;
+  clearTimeout(pause);
+  const accepted = await command("send", () => fields);
+  sending = false;
+  if (!accepted) return;
+  // The player may have typed on while it was on its way.
+  if (box.value.startsWith(typed)) box.value = box.value.slice(typed.length);
+  edits = 0;
+  keepDraft();
+  shareDraft();
+  showNewest();
+});
+
+box.addEventListener("keydown", (event) => {
+  // Safari ends a composition before its Enter arrives, and marks that only by this code.
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  event.preventDefault();
+  move.requestSubmit();
+});
+
+// Pressing a control leaves the caret in the box, and a phone's keyboard as it was.
+move.addEventListener("mousedown", (event) => event.target !== box && event.preventDefault());
+move.addEventListener("click", ({ detail }) => hasKeyboard && detail && setTimeout(() => box.focus()));
+
+document.addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || event.altKey || dialog.open) return;
+  // A keyboard with no Latin letters has its Undo where Z would be.
+  if (!/^z$/i.test(event.key) && (event.code !== "KeyZ" || /^[ -~]$/.test(event.key))) return;
+  if (event.target !== box && event.target.matches("textarea, input:not([type=radio])")) return;
+  const name = event.shiftKey ? "redo" : "undo";
+  const moveHead = () => command(name, () => can(name) && {}).then((moved) => moved && showNewest());
+  if (event.target !== box || !edits) {
+    event.preventDefault();
+    moveHead();
+  } else if (!event.repeat) {
+    // The browser goes first. If that changes nothing, there was no typing to undo.
+    const before = edits;
+    setTimeout(() => edits === before && moveHead());
+  }
+});
+
+const draft = JSON.parse(localStorage.getItem(DRAFT));
+if (draft) {
+  box.value = draft.text;
+  move.elements.kind.value = draft.kind;
+}
+keepDraft();
+if (hasKeyboard) box.focus();
+
+if (location.hash === "#begin") {
+  history.replaceState(null, "", location.pathname);
+  if (document.querySelector(".blank")) command("continue");
+}

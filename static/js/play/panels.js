@@ -1,0 +1,60 @@
+// The panel beside the story, and dialogs.
+const panel = document.getElementById("panel");
+const panelBody = document.getElementById("panel-body");
+const panelToggle = document.getElementById("panel-toggle");
+const tabs = [...panel.querySelectorAll("[data-tab]")];
+const coversStory = matchMedia("(max-width: 60rem)");
+
+function showPanel(shown) {
+  panel.hidden = !shown;
+  panelToggle.ariaExpanded = shown;
+  play.querySelector("main").inert = shown && coversStory.matches;
+  // A closed panel must stop refreshing, but one with a form keeps what was typed in it.
+  if (!shown && !panelBody.dataset.typed) htmx.swap(panelBody, "", { swapStyle: "innerHTML" });
+}
+
+function uncoverStory() {
+  if (coversStory.matches) showPanel(false);
+}
+
+function select(name) {
+  for (const tab of tabs) tab.ariaPressed = tab.dataset.tab === name;
+  delete panelBody.dataset.typed;
+}
+
+document.addEventListener("click", async ({ target }) => {
+  const button = target.closest("button");
+  const { tab, panel: inPanel, dialog: inDialog, close } = button?.dataset ?? {};
+  if (button === panelToggle && panel.hidden) {
+    showPanel(true);
+    const last = tabs.find((tab) => tab.ariaPressed === "true") ?? tabs[0];
+    if (!panelBody.dataset.typed) last.click();
+    last.focus();
+  } else if (button === panelToggle || button?.id === "panel-close") {
+    showPanel(false);
+    panelToggle.focus();
+  } else if (tab) {
+    select(tab);
+  } else if (inPanel) {
+    showPanel(true);
+    select("prompt");
+    htmx.ajax("GET", inPanel, { source: panelBody, target: panelBody });
+  } else if (inDialog) {
+    dialog.replaceChildren();
+    await htmx.ajax("GET", inDialog, { source: dialog, target: dialog }).catch(() => {});
+    if (dialog.children.length) dialog.showModal();
+  } else if (close !== undefined) {
+    dialog.close();
+  }
+});
+
+panelBody.addEventListener("input", () => (panelBody.dataset.typed = "yes"));
+panel.addEventListener("keydown", ({ key }) => key === "Escape" && panelToggle.click());
+coversStory.addEventListener("change", () => showPanel(!panel.hidden));
+
+for (const name of ["htmx:responseError", "htmx:sendError"]) {
+  play.addEventListener(name, ({ target, detail }) => {
+    if (target !== notice) notice.replaceChildren(failure(detail.xhr));
+  });
+}
+play.addEventListener("htmx:wsOpen", () => notice.querySelector("p:only-child.notice")?.remove());

@@ -1,0 +1,97 @@
+// Keeps this view in step with the story. Updates come by POST and by socket, in any order,
+// so each names its revision: one already seen is dropped, and a gap is filled by asking.
+const play = document.getElementById("play");
+const scroller = document.getElementById("scroller");
+const passages = document.getElementById("passages");
+const latest = document.getElementById("latest");
+
+let following = true;
+let lastTop = 0;
+
+function parse(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  return template.content;
+}
+
+// Resolves once this view is up to date.
+async function receive(fragment) {
+  const words = fragment.querySelector("story-words");
+  const telling = document.getElementById("telling");
+  if (words && telling?.dataset.narration === words.dataset.narration) {
+    telling.replaceChildren(...words.childNodes);
+    follow();
+  }
+  const update = fragment.querySelector("story-update");
+  if (!update) return;
+  const { keep, ...state } = update.dataset;
+  const ahead = state.revision - play.dataset.revision;
+  if (ahead <= 0) return;
+  if (keep !== undefined && !(ahead === 1 && cutTo(keep))) return catchUp();
+  htmx.swap(passages, update.innerHTML, { swapStyle: "none" });
+  Object.assign(play.dataset, state);
+  const can = state.can.split(" ");
+  for (const control of document.querySelectorAll("[data-control]")) {
+    control.disabled = !can.includes(control.dataset.control);
+  }
+  following ||= keep === undefined;
+  follow();
+  htmx.trigger(document.body, "story-changed");
+}
+
+// Remove what lies past a depth. False if this view has not loaded as far back as that.
+function cutTo(depth) {
+  const last = passages.querySelector(`[data-depth="${depth}"]`);
+  if (!last && depth !== "0") return false;
+  while (passages.lastChild !== last) passages.lastChild.remove();
+  return true;
+}
+
+async function catchUp() {
+  const response = await fetch(`now/?revision=${play.dataset.revision}`).catch(() => null);
+  if (response?.ok) await receive(parse(await response.text()));
+}
+
+function follow() {
+  if (following) scroller.scrollTop = scroller.scrollHeight;
+  latest.hidden = following;
+}
+
+function showNewest() {
+  following = true;
+  follow();
+}
+
+scroller.addEventListener("scroll", () => {
+  const { scrollTop, scrollHeight, clientHeight } = scroller;
+  // Only the reader scrolls up. Text that grows below must not look like scrolling away.
+  if (scrollHeight - scrollTop - clientHeight < 24) following = true;
+  else if (scrollTop < lastTop) following = false;
+  lastTop = scrollTop;
+  latest.hidden = following;
+});
+latest.addEventListener("click", showNewest);
+const resizes = new ResizeObserver(follow);
+resizes.observe(scroller);
+resizes.observe(document.getElementById("transcript"));
+
+// Older turns go in above without moving what is being read.
+let fromBottom = 0;
+passages.addEventListener("htmx:beforeSwap", () => {
+  fromBottom = scroller.scrollHeight - scroller.scrollTop;
+  queueMicrotask(() => (scroller.scrollTop = scroller.scrollHeight - fromBottom));
+});
+// Their names are shown as tooltips too, without sending each twice for every turn.
+passages.addEventListener("mouseover", ({ target }) => {
+  if (target.ariaLabel) target.title = target.ariaLabel;
+});
+
+htmx.config.wsReconnectDelay = (tries) => Math.min(250 * 2 ** tries, 3000);
+play.addEventListener("htmx:wsOpen", catchUp);
+play.addEventListener("htmx:wsBeforeMessage", (event) => {
+  event.preventDefault();
+  receive(parse(event.detail.message));
+});
+// A phone that was locked may hold a socket that is dead and does not know it yet.
+document.addEventListener("visibilitychange", () => document.hidden || catchUp());
+follow();

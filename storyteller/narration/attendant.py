@@ -1,0 +1,246 @@
+"""What is done for a story between narrations: memory's chores, and then read-ahead."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import partial
+
+from memory import chores
+from stories.history.change import Stale, current
+from stories.history.line import snapshot
+from stories.models import Passage, Story
+from storyteller import background
+from storyteller.background import in_thread
+from storyteller.engines import embedder_for
+from storyteller.engines.protocol import EngineError, Message, Overflow, Request
+from storyteller.household.narrator import Narrator, narrator_for
+from storyteller.narration.asking import Question, next_question
+from storyteller.narration.fitting import calibrate, fitted, prompt_for
+from storyteller.narration.model import model_for
+from storyteller.narration.prompt import Ask, Prompt
+from storyteller.narration.queue import Interrupted, Priority
+from storyteller.narration.replies import tidy
+from storyteller.narration.wording import MOVE
+from storyteller.play import audience
+
+log = logging.getLogger(__name__)
+
+SETTLE_SECONDS = 0.15  # A run of Undos is one change, and its last place is the one to read.
+FIRST_BACKOFF, LONGEST_BACKOFF = 2.0, 300.0
+# An unrelated prompt wipes the model's cache. That is free if nobody has played for this long,
+PAUSE_SECONDS = 600.0
+# or if the model can read the whole prompt again in this long.
+QUICK_READ_SECONDS = 1.0
+LOOK_AGAIN_SECONDS = 20.0
+
+
+class Doing(StrEnum):
+    NOTHING = "nothing"
+    WORKING = "working"
+    READING = "reading"
+    DEFERRING = "deferring"  # Older work waits for a pause in play.
+    FAILING = "failing"
+
+
+@dataclass
+class Attendant:
+    story_id: int
+    doing: Doing = Doing.NOTHING
+    trouble: str = ""
+    draft: str = ""
+    woken: asyncio.Event = field(default_factory=asyncio.Event)
+    task: asyncio.Task[None] | None = None
+
+    async def attend(self) -> None:
+        backoff = FIRST_BACKOFF
+        while True:
+            await asyncio.sleep(SETTLE_SECONDS)
+            self.woken.clear()
+            work = _Round(self)
+            try:
+                while await work.step():
+                    pass
+            except (Interrupted, Stale):
+                continue
+            except Exception as error:
+                log.exception("Background work failed")
+                work.failed["round"] = str(error)
+            self.trouble = next(iter(work.failed.values()), "")
+            if self.woken.is_set():
+                continue
+            if work.failed:
+                await self._rest(Doing.FAILING, backoff)
+                backoff = min(backoff * 2, LONGEST_BACKOFF)
+            elif work.deferred:
+                backoff = FIRST_BACKOFF
+                await self._rest(Doing.DEFERRING, LOOK_AGAIN_SECONDS)
+            else:
+                self.doing = Doing.NOTHING
+                return
+
+    async def _rest(self, doing: Doing, seconds: float) -> None:
+        self.doing = doing
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.woken.wait(), seconds)
+
+
+class _Round:
+    """All that can be done now. One kind of work that fails does not hold up the others."""
+
+    def __init__(self, attendant: Attendant) -> None:
+        self.attendant, self.story_id = attendant, attendant.story_id
+        self.failed: dict[str, str] = {}
+        self.deferred = False
+        self.last_read: list[Message] = []
+
+    async def step(self) -> bool:
+        """Do the most pressing thing. Returns whether there was one."""
+        self.attendant.doing = Doing.WORKING
+        self.attendant.woken.clear()
+        head, narrator = await in_thread(_situation, self.story_id)
+        if head is None:
+            return False
+        indexing = await in_thread(chores.index, self.story_id)
+        if narrator is None:
+            return indexing
+        self.model = model_for(narrator.choice)
+        ask = Ask(head, narrator, self.model.context, ahead=True, draft=self.attendant.draft)
+        try:
+            prompt = await prompt_for(ask)
+        except EngineError as error:
+            self.failed["prompt"] = str(error)
+            return indexing
+        question = await self._next_question(ask, prompt)
+        if question and question.follows_story:
+            await self._try("question", partial(self._answer, question))
+            return True
+        will_wipe = question and question.model is self.model
+        if not will_wipe and await self._try("reading", partial(self._read_ahead, ask, prompt)):
+            return True
+        while indexing and not self.attendant.woken.is_set():
+            indexing = await in_thread(chores.index, self.story_id)
+        await self._try("embedding", partial(self._embed, narrator))
+        if question and not self.attendant.woken.is_set():
+            await self._try("question", partial(self._answer, question))
+        return question is not None
+
+    async def _try(self, name: str, work: Callable[[], Awaitable[bool | None]]) -> bool:
+        if name not in self.failed:
+            try:
+                return bool(await work())
+            except EngineError as error:
+                self.failed[name] = str(error)
+        return False
+
+    async def _next_question(self, ask: Ask, prompt: Prompt) -> Question | None:
+        if "question" in self.failed:
+            return None
+        summariser = model_for(ask.narrator.summariser) if ask.narrator.summariser else None
+        length = sum(len(message.content) for message in prompt.messages)
+        may_wipe = (
+            audience.is_empty()
+            or time.monotonic() - _last_played > PAUSE_SECONDS
+            or length < self.model.reading_speed * QUICK_READ_SECONDS
+        )
+        question, self.deferred = await in_thread(
+            next_question, ask.passage, prompt, self.model, summariser, may_wipe
+        )
+        return question
+
+    async def _answer(self, question: Question) -> None:
+        model, self.last_read = question.model, []
+        try:
+            text, finish = await model.queue.between_narrations(
+                Priority.BACKGROUND, partial(model.answer, question.request)
+            )
+        except Overflow:
+            text, cut = "", True  # Asking again would end the same way.
+        else:
+            cut = finish.cut
+        await in_thread(question.job.finish, tidy(text), cut=cut)
+
+    async def _embed(self, narrator: Narrator) -> None:
+        if narrator.embedding is None:
+            return
+        embedder = embedder_for(narrator.embedding)
+        while not self.attendant.woken.is_set() and (
+            batch := await in_thread(chores.unembedded, self.story_id, embedder.name)
+        ):
+            # On the narrator's queue, whatever the server: the two may share one processor.
+            vectors = await self.model.queue.between_narrations(
+                Priority.EMBEDDING, partial(embedder.embed, batch.texts)
+            )
+            await in_thread(batch.finish, vectors)
+
+    async def _read_ahead(self, ask: Ask, prompt: Prompt) -> bool:
+        model = self.model
+        if not audience.watches(self.story_id) or self.last_read == prompt.messages:
+            return False
+        self.last_read = prompt.messages
+
+        async def read(prompt: Prompt) -> bool:
+            if model.has_read and not await model.engine.is_loaded():
+                model.has_read = ()
+            if model.unread(prompt.messages) <= len(MOVE):
+                return False
+            self.attendant.doing = Doing.READING
+            _, finish = await model.answer(Request(prompt.messages, 1, ask.narrator.sampling))
+            await calibrate(ask.passage, prompt, finish.prompt_tokens)
+            return True
+
+        return await model.queue.between_narrations(
+            Priority.READ_AHEAD, lambda: fitted(ask, read, prompt)
+        )
+
+
+_attendants: dict[int, Attendant] = {}
+_last_played = 0.0
+
+
+def wake(story_id: int, draft: str | None = None) -> None:
+    """Something has changed. Call it on the server's loop."""
+    attendant = _attendants.setdefault(story_id, Attendant(story_id))
+    attendant.doing = Doing.WORKING
+    attendant.woken.set()
+    if draft is not None:
+        attendant.draft = draft
+    if attendant.task is None or attendant.task.done():
+        attendant.task = background.start(attendant.attend())
+
+
+def played(story_id: int, draft: str | None = None) -> None:
+    """As `wake`, when a player did it."""
+    note_play()
+    wake(story_id, draft)
+
+
+def note_play() -> None:
+    global _last_played
+    _last_played = time.monotonic()
+
+
+def wake_all() -> None:
+    for story_id, attendant in _attendants.items():
+        if audience.watches(story_id) or attendant.doing != Doing.NOTHING:
+            wake(story_id)
+
+
+def forget_all() -> None:
+    _attendants.clear()
+
+
+def of(story_id: int) -> Attendant:
+    return _attendants.get(story_id) or Attendant(story_id)
+
+
+def _situation(story_id: int) -> tuple[Passage | None, Narrator | None]:
+    """No head while a narration runs: its end wakes the attendant again."""
+    with snapshot():
+        if not Story.objects.filter(pk=story_id, binned_at=None).exists():
+            return None, None
+        change = current(story_id)
+        return None if change.running else change.head.passage, narrator_for(story_id)

@@ -1,0 +1,88 @@
+"""Getting a prompt to the model at a size that it takes."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
+
+from django.db import transaction
+
+from memory.scene import Vector
+from stories.history import line
+from stories.history.change import Stale
+from stories.models import Passage
+from storyteller.background import in_thread, start
+from storyteller.engines import embedder_for
+from storyteller.engines.protocol import Choice, EngineError, Overflow
+from storyteller.narration.prompt import Ask, Prompt, build
+
+T = TypeVar("T")
+
+TRIES = 6
+SHRINK = 0.75
+EMBEDDING_SECONDS = 1.0  # An embedder that is still loading must not hold up the first word.
+EMBEDDED_CHARACTERS = 1000
+
+_last_vector: tuple[Choice, str, Vector] | None = None  # A draft is often sent as it stands.
+
+
+async def prompt_for(ask: Ask) -> Prompt:
+    text = ask.draft or ask.passage.text
+    vector = await _vector(ask.narrator.embedding, text[-EMBEDDED_CHARACTERS:])
+    return await in_thread(_build, replace(ask, vector=vector))
+
+
+async def fitted(
+    ask: Ask, send: Callable[[Prompt], Awaitable[T]], prompt: Prompt | None = None
+) -> T:
+    """Send the prompt. If the server finds it too long, shrink it and send it again."""
+    for _ in range(TRIES - 1):
+        prompt = prompt or await prompt_for(ask)
+        try:
+            return await send(prompt)
+        except Overflow as overflow:
+            await calibrate(ask.passage, prompt, overflow.prompt_tokens)
+            counted = prompt.meter.total(prompt.messages) + ask.narrator.reply_length
+            if overflow.prompt_tokens and overflow.context and overflow.context < ask.context:
+                ask = replace(ask, context=overflow.context)
+            else:
+                ask = replace(ask, context=int(min(ask.context, counted) * SHRINK))
+            prompt = None
+    return await send(await prompt_for(ask))
+
+
+async def calibrate(passage: Passage, prompt: Prompt, counted: int | None) -> None:
+    meter = prompt.meter.corrected(prompt.messages, counted or 0)
+    if meter != prompt.meter:
+        await in_thread(meter.save, passage.story_id, prompt.model)
+
+
+@transaction.atomic
+def _build(ask: Ask) -> Prompt:
+    if not line.is_on_line(ask.passage):
+        raise Stale
+    return build(ask)
+
+
+async def _vector(choice: Choice | None, text: str) -> Vector | None:
+    """Without one, recall goes by keywords alone."""
+    if choice is None or not text.strip():
+        return None
+    if _last_vector and _last_vector[:2] == (choice, text):
+        return _last_vector[2]
+    with suppress(TimeoutError):
+        # Shielded, so that a model which is loading goes on loading.
+        return await asyncio.wait_for(
+            asyncio.shield(start(_embed(choice, text))), EMBEDDING_SECONDS
+        )
+    return None
+
+
+async def _embed(choice: Choice, text: str) -> Vector | None:
+    global _last_vector
+    with suppress(EngineError):  # The Memory panel reports it, when background work meets it.
+        embedder = embedder_for(choice)
+        _last_vector = choice, text, Vector(embedder.name, (await embedder.embed([text]))[0])
+        return _last_vector[2]
+    return None

@@ -1,0 +1,96 @@
+"""A model as we use it: its place in a queue, and what it has just read."""
+
+import time
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+from dataclasses import replace
+
+from storyteller.engines import engine_for
+from storyteller.engines.protocol import Choice, Finish, Kind, Message, Overflow, Request
+from storyteller.narration.parts import first_characters, shared_length
+from storyteller.narration.queue import Queue
+from storyteller.narration.wording import MOVE
+
+# Ollama cannot be interrupted while it reads, so one slice is the longest that a narration waits.
+SLICE_SECONDS = 1.5
+LEAST_SLICE = 300  # Characters.
+
+_queues: defaultdict[str, Queue] = defaultdict(Queue)
+_models: dict[Choice, "Model"] = {}
+
+
+def model_for(choice: Choice) -> "Model":
+    if choice not in _models:
+        _models[choice] = Model(choice)
+    return _models[choice]
+
+
+def forget_models() -> None:
+    _models.clear()
+    _queues.clear()
+
+
+class Model:
+    def __init__(self, choice: Choice) -> None:
+        self.choice = choice
+        self.engine = engine_for(choice)
+        self.queue = _queues[self.engine.server]
+        self.context = choice.context  # Until the server says that it has less.
+        self.has_read: Sequence[Message] = ()
+        self.reading_speed = 0.0  # Characters a second.
+
+    def already_read(self, prompt: Sequence[Message]) -> list[Message]:
+        return first_characters(prompt, shared_length(prompt, self.has_read))
+
+    def unread(self, prompt: Sequence[Message]) -> int:
+        return _length(prompt) - shared_length(prompt, self.has_read)
+
+    async def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
+        """The engine's `chat`, for whoever holds the queue."""
+        prompt, began = request.messages, time.monotonic()
+        reply: list[str] = []
+        unread = self.unread(prompt)
+        # Whatever comes of the request, the server's cache now holds no more than this.
+        self.has_read = self.already_read(prompt)
+        try:
+            async with aclosing(self.engine.chat(request)) as stream:
+                async for event in stream:
+                    if not reply and unread >= LEAST_SLICE:
+                        self.reading_speed = unread / (time.monotonic() - began)
+                    reply.append(event if isinstance(event, str) else "")
+                    yield event
+        except Overflow as overflow:
+            self.context = min(self.context, overflow.context or self.context)
+            raise
+        finally:
+            if reply:
+                self.has_read = [*prompt, Message("assistant", "".join(reply).strip())]
+
+    async def answer(self, request: Request) -> tuple[str, Finish]:
+        """A whole reply, to a prompt that is read in a way that can be interrupted."""
+        if self.choice.kind == Kind.OLLAMA:
+            await self._read_in_slices(request)
+        return await self._whole(request)
+
+    async def _read_in_slices(self, request: Request) -> None:
+        prompt = request.messages
+        length = _length(prompt) - self.unread(prompt)
+        while True:
+            length += max(LEAST_SLICE, int(self.reading_speed * SLICE_SECONDS))
+            if length + LEAST_SLICE >= _length(prompt):
+                return
+            start = first_characters(prompt, length)
+            if start[-1].role != "user":
+                start.append(Message("user", MOVE))
+            await self._whole(replace(request, messages=start, max_tokens=1, schema=None))
+
+    async def _whole(self, request: Request) -> tuple[str, Finish]:
+        async with aclosing(self.chat(request)) as stream:
+            *words, finish = [event async for event in stream]
+        assert isinstance(finish, Finish)
+        return "".join(map(str, words)), finish
+
+
+def _length(prompt: Sequence[Message]) -> int:
+    return sum(len(message.content) for message in prompt)

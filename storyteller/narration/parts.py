@@ -1,0 +1,70 @@
+"""A prompt is a list of labelled parts, which join into chat messages."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import groupby
+from operator import attrgetter
+from os.path import commonprefix
+from typing import Literal
+
+from memory.scene import Note
+from storyteller.engines.protocol import Message
+
+Role = Literal["system", "user", "assistant"]
+
+
+class Section(StrEnum):
+    FIXED = "fixed"
+    SUMMARY = "summary"
+    STORY = "story"
+    NOTES = "notes"
+    CUE = "cue"  # Our own words around the story's.
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    role: Role
+    section: Section
+    text: str
+    label: str = ""
+    why: str = ""
+    score: float | None = None
+    passage_id: int | None = None
+    wording: int = 0  # Set when the text is the passage's own, or the end of it.
+    depth: int = 0  # The deepest passage that it draws on.
+
+
+def note_part(note: Note, role: Role, section: Section, text: str) -> Part:
+    return Part(
+        role, section, text, note.label, note.why, note.score, note.passage_id, depth=note.depth
+    )
+
+
+def messages(parts: Iterable[Part]) -> list[Message]:
+    return [
+        Message(role, "".join(part.text for part in run))
+        for role, run in groupby(parts, attrgetter("role"))
+    ]
+
+
+def shared_length(these: Sequence[Message], those: Sequence[Message]) -> int:
+    """How many characters two prompts have in common at their start."""
+    length = 0
+    for this, that in zip(these, those, strict=False):
+        if this.role != that.role:
+            break
+        if this != that:
+            return length + len(commonprefix([this.content, that.content]))  # noqa: RUF071
+        length += len(this.content)
+    return length
+
+
+def first_characters(prompt: Sequence[Message], length: int) -> list[Message]:
+    start = []
+    for message in prompt:
+        if length <= 0:
+            break
+        start.append(Message(message.role, message.content[:length]))
+        length -= len(message.content)
+    return start

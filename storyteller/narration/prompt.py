@@ -1,0 +1,172 @@
+"""The prompt, from stable to volatile, so that the model has already read nearly all of it."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.utils.translation import gettext as _
+
+from memory import knowledge
+from memory.scene import Choice, Note, Scene, Start, Vector
+from stories.history.line import Line
+from stories.models import Passage, Story
+from storyteller.engines.protocol import EngineError, Message
+from storyteller.household.narrator import Narrator
+from storyteller.narration import wording
+from storyteller.narration.meter import Meter
+from storyteller.narration.parts import Part, messages
+from storyteller.narration.window import Span
+
+# Shares of the room, which is the context less the reply.
+MARGIN = 0.02  # For the error of the count.
+STANDING = 0.2
+SUMMARY = 0.12
+NOTES = 0.18
+NEXT_MOVE = (
+    0.06  # Kept free for the input and what it calls up, so that Send never moves the window.
+)
+LEAST_STORY = 0.15
+# A move keeps this much of the window. More would mean more moves, and each is a long read.
+KEPT = 0.68
+AUTHORS_NOTE_TURNS = 3  # It steers only from near the end, so it is told again this often.
+
+
+class TooLong(EngineError):
+    """The sections that are in every prompt leave no room for the story."""
+
+
+@dataclass(frozen=True)
+class Prompt:
+    parts: list[Part]
+    left_out: list[Note]
+    start: Start
+    meter: Meter
+    model: str
+    context: int
+
+    @cached_property
+    def messages(self) -> list[Message]:
+        return messages(self.parts)
+
+
+@dataclass(frozen=True)
+class Ask:
+    """What a prompt is for: the reply to `passage`, or whatever the player will do after it."""
+
+    passage: Passage
+    narrator: Narrator
+    context: int  # Less than the narrator's, once its server has reported an overflow.
+    ahead: bool = False
+    draft: str = ""
+    vector: Vector | None = None
+
+
+def build(ask: Ask) -> Prompt:
+    """Call it in a transaction: it keeps the window and the notes that it chooses."""
+    passage, choice = ask.passage, ask.narrator.choice
+    story, line = Story.objects.get(pk=passage.story_id), Line.to(passage)
+    meter = Meter.of(story.pk, choice.model)
+    room = int(ask.context * (1 - MARGIN)) - ask.narrator.reply_length
+    standing = knowledge.standing(story, int(room * STANDING), meter.cost)
+    fixed = wording.fixed_parts(story, standing.chosen)
+    authors_note = _authors_note(story)
+    space = room - meter.total(messages(fixed)) - sum(meter.cost(n.text) for n in authors_note)
+    if space < room * (SUMMARY + NEXT_MOVE + LEAST_STORY):
+        raise _too_long(fixed, authors_note, meter, ask.context)
+
+    def summarise(span: Span) -> tuple[Choice, list[Part]]:
+        found = Choice()
+        if not span.start.is_opening:
+            found = knowledge.story_so_far(line, span.start, int(room * SUMMARY), meter.cost)
+        return found, wording.summary_parts(found.chosen)
+
+    # Keeping room for an input that is not there yet lets Send find the window as it was read.
+    move = passage.text if passage.is_input else ask.draft
+    reserve = int(room * NEXT_MOVE)
+    own = meter.cost(passage.text) if passage.is_input else 0
+    span = Span.last_used(line, choice.context) or Span.holding(line, space, meter)
+    _drop_outdated(span, line, authors_note)
+    summary, summary_parts = summarise(span)
+    free = space - meter.total(messages(summary_parts + span.parts()))
+    decided = span.settled_depth >= passage.depth - passage.is_input
+    is_new = span.settled_depth < 0 and not span.start.is_opening
+    if is_new or free < (0 if decided else max(reserve - own, 0)):
+        usable = space - int(room * SUMMARY)
+        span = Span.holding(line, min(int(usable * KEPT) + own, usable - reserve // 2), meter)
+        summary, summary_parts = summarise(span)
+        free = space - meter.total(messages(summary_parts + span.parts()))
+        decided = False
+
+    held = span.held()
+    free -= 0 if passage.is_input else max(meter.cost(ask.draft), reserve // 3)
+    scene = Scene(
+        story=story,
+        line=line,
+        start=span.start,
+        passages=span.passages,
+        move=move,
+        vector=ask.vector,
+        held=held,
+        budget=int(room * NOTES),
+        room=max(free, 0),
+        cost=lambda text: meter.cost(wording.note_text(text)),
+    )
+    notes = knowledge.notes(scene)
+    again = [n for n in authors_note if held.get(n, AUTHORS_NOTE_TURNS) >= AUTHORS_NOTE_TURNS]
+    told = notes.chosen + again
+    if span.passages:
+        span.notes[passage.pk] = span.notes.get(passage.pk, []) + told
+        if told or not decided or span.settled_depth != passage.depth:
+            span.save(choice.context)
+        story_parts = span.parts()
+    else:
+        story_parts = wording.note_parts(told)
+    return Prompt(
+        parts=fixed + summary_parts + story_parts + _last_cue(ask),
+        left_out=standing.left_out + summary.left_out + notes.left_out,
+        start=span.start,
+        meter=meter,
+        model=choice.model,
+        context=ask.context,
+    )
+
+
+def _last_cue(ask: Ask) -> list[Part]:
+    if ask.passage.is_input:
+        return []
+    if ask.ahead:
+        return [wording.cue(wording.MOVE.strip())]
+    return [wording.cue(wording.CARRY_ON if ask.passage.depth else wording.BEGIN)]
+
+
+def _authors_note(story: Story) -> list[Note]:
+    text = story.authors_note.strip()
+    if not text:
+        return []
+    key = "author:" + hashlib.sha256(text.encode()).hexdigest()[:12]
+    why = _("Told again every %(turns)d turns.") % {"turns": AUTHORS_NOTE_TURNS}
+    return [Note(key, _("Author’s note"), f"Author's note: {text}", why)]
+
+
+def _drop_outdated(span: Span, line: Line, authors_note: list[Note]) -> None:
+    held = span.held()
+    span.drop(note for note in held if note.kind == "author" and note not in authors_note)
+    if remembered := [note for note in held if note.kind != "author"]:
+        span.drop(knowledge.outdated(line, remembered))
+
+
+def _too_long(fixed: list[Part], authors_note: list[Note], meter: Meter, context: int) -> TooLong:
+    own: list[Part | Note] = [*fixed[1:], *authors_note]
+    costs = sorted(((meter.cost(p.text), p.label) for p in own), reverse=True)
+    longest = ", ".join(
+        _("%(label)s (about %(tokens)d tokens)") % {"label": label, "tokens": tokens}
+        for tokens, label in costs[:3]
+        if tokens * 4 >= costs[0][0]
+    )
+    return TooLong(
+        _(
+            "The story’s set-up leaves no room for the story in a context of %(context)d tokens. "
+            "Shorten this: %(longest)s. Or raise the context length in Settings."
+        )
+        % {"context": context, "longest": longest or _("the reply length")}
+    )

@@ -1,0 +1,105 @@
+"""Our own words in a prompt: the narrator's rules, and the cues around the story."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from django.utils.translation import gettext as _
+
+from memory.scene import Note
+from stories.models import Kind, Passage, Story
+from storyteller.narration.parts import Part, Section, note_part
+
+RULES = """\
+You are the narrator of an interactive story. The player plays one character. Lines that start \
+with > are what that character does or says. You tell what happens next.
+
+- Write story prose only, in the story's language: one or two short paragraphs, in the second \
+person ("you") and the present tense, unless the story is told otherwise.
+- Begin with what comes of the player's move. Show how the world and the other characters \
+respond, and move the story on with something new.
+- Never act, speak, decide or feel for the player's character. Stop when it is their turn.
+- Notes in [brackets] are true. Keep to them, but never quote or mention them.
+- No headings, lists, choices, advice or questions to the player."""
+
+MOVE = "> "
+BEGIN = "Begin the story. Set the scene, and stop when it is my turn."
+CARRY_ON = "Continue the story."
+FRAMES: dict[str, tuple[str, str]] = {
+    Kind.DO: (MOVE, ""),
+    Kind.SAY: (f'{MOVE}I say: "', '"'),
+    Kind.STORY: ("This happens next. Tell on from it:\n", ""),
+    Kind.ADJUSTMENT: ("[", "]"),
+}
+# A model that starts one of our cues has begun to play the player's part.
+STOP = ("\n>", "\n[", "\nPlayer:", "\nUser:")
+
+
+def fixed_parts(story: Story, standing: Iterable[Note]) -> list[Part]:
+    always = _("In every prompt.")
+    parts = [Part("system", Section.FIXED, RULES, _("Narrator rules"), always)]
+    for label, heading, text in (
+        (_("Narrator instructions"), "For this story, above all", story.instructions),
+        (_("Premise"), "Premise", story.premise),
+        (_("Persona"), "The player's character", story.persona),
+    ):
+        if text.strip():
+            parts.append(Part("system", Section.FIXED, f"\n\n{heading}: {text}", label, always))
+    return parts + [note_part(n, "system", Section.FIXED, f"\n\n{n.text}") for n in standing]
+
+
+def summary_parts(summaries: Sequence[Note]) -> list[Part]:
+    if not summaries:
+        return []
+    heading = Part("system", Section.SUMMARY, "\n\nThe story so far:")
+    return [heading, *(note_part(n, "system", Section.SUMMARY, f"\n{n.text}") for n in summaries)]
+
+
+def note_text(text: str) -> str:
+    return f"[{text}]\n"
+
+
+def note_parts(notes: Iterable[Note]) -> list[Part]:
+    return [note_part(note, "user", Section.NOTES, note_text(note.text)) for note in notes]
+
+
+def passage_part(passage: Passage, tail: int | None) -> Part:
+    return Part(
+        "user" if passage.kind in FRAMES else "assistant",
+        Section.STORY,
+        passage.text[-tail:] if tail else passage.text,
+        passage_id=passage.pk,
+        wording=passage.wording,
+        depth=passage.depth,
+    )
+
+
+def cue(text: str) -> Part:
+    return Part("user", Section.CUE, text)
+
+
+def story_parts(
+    passages: Sequence[Passage], tail: int | None, notes: dict[int, list[Note]], *, opening: bool
+) -> Iterator[Part]:
+    """The window. Notes go before the input that they came with, or after any other passage."""
+    mid_message = False  # Whether a player's words are the last thing said.
+    for index, passage in enumerate(passages):
+        frame = FRAMES.get(passage.kind)
+        words = passage_part(passage, tail if index == 0 else None)
+        told = note_parts(notes.get(passage.pk, ()))
+        if frame is None:
+            if not mid_message:
+                yield cue(BEGIN if opening and index == 0 else CARRY_ON)
+            yield words
+            yield from told
+        else:
+            if mid_message:
+                yield cue("\n")
+            if passage.is_input:
+                yield from told
+            yield cue(frame[0])
+            yield words
+            if frame[1]:
+                yield cue(frame[1])
+            if not passage.is_input:
+                yield cue("\n")
+                yield from told
+        mid_message = passage.is_input

@@ -1,0 +1,119 @@
+"""Everything that a player can do to the story: find it, and call the history."""
+
+from typing import TypeVar
+
+from django.db.models import Model, QuerySet
+from django.utils.translation import gettext as _
+
+from memory import chores
+from stories.history import correcting, moves, narrating, storylines, writing
+from stories.history.change import Change, Stale
+from stories.models import Branch, Kind, Passage, SavePoint
+from storyteller.play import forms
+from storyteller.play.commands import player_command
+
+Row = TypeVar("Row", bound=Model)
+
+undo = player_command()(moves.undo)
+redo = player_command()(moves.redo)
+carry_on = player_command()(writing.carry_on)
+keep = player_command()(narrating.keep)
+drop = player_command()(narrating.drop)
+
+
+@player_command(forms.SendForm)
+def send(change: Change, kind: Kind, text: str) -> None:
+    writing.send(change, kind, text)
+
+
+@player_command(forms.StopForm)
+def stop(change: Change, narration: int) -> None:
+    narrating.stop(change, narration)
+
+
+@player_command(forms.RetryForm)
+def retry(change: Change, passage: int | None) -> None:
+    if passage is None:
+        writing.retry_latest(change)
+    else:
+        writing.retry(change, change.shown(passage))
+
+
+@player_command(forms.TakeForm)
+def step_to_take(change: Change, parent: int, take: int) -> None:
+    moves.step_to_take(change, parent, take)
+
+
+@player_command(forms.TargetForm)
+def go_to(change: Change, target: int) -> None:
+    passages = Passage.objects.filter(story=change.head.story_id, depth__gt=0)
+    moves.go_to(change, _one(passages, target))
+
+
+@player_command(forms.RewriteForm)
+def rewrite(change: Change, passage: int, text: str) -> None:
+    writing.rewrite(change, change.shown(passage), text)
+
+
+@player_command(forms.CorrectForm)
+def correct(change: Change, passage: int, text: str, everywhere: bool) -> None:
+    corrected = change.shown(passage)
+    if correcting.correct(change, corrected, text, everywhere=everywhere):
+        chores.after_correction(corrected)
+
+
+@player_command(forms.NewSavePointForm)
+def add_save_point(change: Change, passage: int, name: str) -> None:
+    place = change.shown(passage)
+    name = name or _("Turn %(turn)d") % {"turn": place.turn}
+    SavePoint.objects.create(story_id=place.story_id, passage=place, name=name)
+
+
+@player_command(forms.TargetForm)
+def restore_save_point(change: Change, target: int) -> None:
+    moves.go_to(change, _save_point(change, target).passage)
+
+
+@player_command(forms.RenameForm)
+def rename_save_point(change: Change, target: int, name: str) -> None:
+    _rename(_save_point(change, target), name)
+
+
+@player_command(forms.TargetForm)
+def discard_save_point(change: Change, target: int) -> None:
+    _save_point(change, target).delete()
+
+
+@player_command(forms.TargetForm)
+def reopen_storyline(change: Change, target: int) -> None:
+    moves.reopen(change, _storyline(change, target))
+
+
+@player_command(forms.RenameForm)
+def rename_storyline(change: Change, target: int, name: str) -> None:
+    _rename(_storyline(change, target), name)
+
+
+@player_command(forms.TargetForm)
+def discard_storyline(change: Change, target: int) -> None:
+    storylines.discard(change, _storyline(change, target))
+
+
+def _save_point(change: Change, pk: int) -> SavePoint:
+    return _one(SavePoint.objects.filter(story=change.head.story_id), pk)
+
+
+def _storyline(change: Change, pk: int) -> Branch:
+    return _one(storylines.kept(change.head.story_id), pk)
+
+
+def _rename(named: SavePoint | Branch, name: str) -> None:
+    named.name = name
+    named.save(update_fields=["name"])
+
+
+def _one(rows: QuerySet[Row], pk: int) -> Row:
+    row = rows.filter(pk=pk).first()
+    if row is None:
+        raise Stale
+    return row

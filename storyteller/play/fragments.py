@@ -1,0 +1,88 @@
+"""The one renderer of the play page's changing parts, for HTTP and the socket alike."""
+
+from typing import Any
+
+from django.template.loader import render_to_string
+
+from stories.history import moves, writing
+from stories.history.change import Change
+from stories.history.line import Line, with_takes
+from stories.models import Passage
+from stories.templatetags.prose import render
+from storyteller.narration import live
+from storyteller.narration.live import Live
+
+PAGE = 30  # Passages.
+SHOWN = ("parent_id", "story_id", "depth", "turn", "take", "kind", "wording", "text")
+
+
+def shown_depth(change: Change) -> int:
+    """While a take is being written, it stands in the place of the one that it will replace."""
+    return change.running.parent.depth if change.running else change.head.passage.depth
+
+
+def page(shown: Line) -> dict[str, Any]:
+    """The newest passages, and where to ask for those before them."""
+    first = max(1, shown.depth - PAGE + 1)
+    return {"passages": _passages(shown, first), "earlier": first - 1, "story_id": shown.story_id}
+
+
+def whole(change: Change) -> dict[str, Any]:
+    return _state(change) | page(Line(change.head.story_id, shown_depth(change)))
+
+
+def update(change: Change, was: int | None = None) -> str:
+    """What takes a view from the revision before this change, where it showed depth `was`."""
+    shown = Line(change.head.story_id, shown_depth(change))
+    keep = shown.depth if change.redraw_from is None else min(change.redraw_from - 1, shown.depth)
+    if max(shown.depth, was or 0) - keep >= PAGE:
+        return everything(change)
+    context = _state(change) | {"keep": keep, "passages": _passages(shown, keep + 1)}
+    return render_to_string("play/update.html", context)
+
+
+def everything(change: Change) -> str:
+    """What brings a view up to date from any revision."""
+    return render_to_string("play/update.html", whole(change) | {"whole": True})
+
+
+def words_so_far(current: Live) -> str:
+    """All of them each time, so that a view which joins late has no gap and no repeat."""
+    return render_to_string("play/telling.html", _telling(current))
+
+
+def _passages(shown: Line, first: int) -> list[Passage]:
+    if first > shown.depth:
+        return []
+    return list(with_takes(shown.passages(first).only(*SHOWN)))
+
+
+def _telling(current: Live) -> dict[str, Any]:
+    return {"live": current, "words": render(current.text)}
+
+
+def _state(change: Change) -> dict[str, Any]:
+    here, running, failed = change.head.passage, change.running, change.failed
+    can_redo = moves.can_redo(change)
+    can = {
+        "undo": moves.can_undo(change),
+        "redo": can_redo,
+        "retry": not running and (writing.can_retry(here) or failed is not None),
+        "continue": not running,
+        "send": not running,
+        "stop": running is not None,
+    }
+    state = {
+        "head": change.head,
+        "can": [name for name, possible in can.items() if possible],
+        "failed": failed,
+        "is_blank": not (here.depth or change.narration),
+    }
+    if running:
+        return state | _telling(live.of(change) or Live(running.pk))
+    return state | {"unread_take": None if can_redo or failed else _last_take(here)}
+
+
+def _last_take(tip: Passage) -> int | None:
+    """Only a reply that a head move cut short can lie under the tip."""
+    return tip.children.order_by("-take").values_list("take", flat=True).first()

@@ -1,0 +1,62 @@
+"""The panels beside the story."""
+
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from stories.access import MemberRequest, playable
+from stories.history import storylines
+from stories.history.line import snapshot
+from storyteller import background
+from storyteller.narration import attendant
+from storyteller.play.forms import SetupForm
+
+PER_PAGE = 20
+
+
+@require_safe
+def saved(request: MemberRequest, story_id: int, kind: str | None = None) -> HttpResponse:
+    """Save points and kept storylines, or the next page of one of the two."""
+    story = playable(request, story_id)
+    before = request.GET.get("before", "")
+    older = {"pk__lt": int(before)} if before.isdecimal() and len(before) < 19 else {}
+    lists = {
+        "save_points": story.save_points.select_related("passage").order_by("-pk"),
+        "storylines": storylines.kept(story_id),
+    }
+    context = {name: rows.filter(**older)[: PER_PAGE + 1] for name, rows in lists.items()}
+    with snapshot():
+        return render(
+            request, f"play/{kind or 'saved'}.html", context | {"story": story, "size": PER_PAGE}
+        )
+
+
+@require_http_methods(["GET", "POST"])
+def setup(request: MemberRequest, story_id: int) -> HttpResponse:
+    if request.method == "GET":
+        form = SetupForm(instance=playable(request, story_id))
+        return render(request, "play/setup.html", {"form": form})
+    with transaction.atomic():
+        story = playable(request, story_id)
+        stored = SetupForm(instance=story).initial
+        typed = request.POST.copy()
+        is_stale = typed.get("version") != str(story.version)
+        # A stale form now names the stored version, so that saving it again is a choice.
+        typed["version"] = str(story.version)
+        form = SetupForm(typed, instance=story)
+        if is_stale or not form.is_valid():
+            differing = [(form[name].label, stored[name]) for name in form.changed_data]
+            context = {"form": form, "is_stale": is_stale, "differing": differing}
+            return render(request, "play/setup.html", context)
+        story.version += 1
+        form.save()
+    background.soon(attendant.played, story_id)
+    return render(request, "play/setup.html", {"form": SetupForm(instance=story), "saved": True})
+
+
+@require_safe
+def chores(request: MemberRequest, story_id: int) -> HttpResponse:
+    """What is being done for the story in the background."""
+    playable(request, story_id)
+    return render(request, "play/chores.html", {"attendant": attendant.of(story_id)})
