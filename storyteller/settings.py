@@ -25,6 +25,8 @@ BODY_LIMIT = 2 * MB
 BODY_LIMITS = {
     # A passage may be a million characters, and a form spends up to 12 bytes on each.
     "home": 13 * MB,
+    "play:rewrite": 13 * MB,
+    "play:correct": 13 * MB,
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = max([BODY_LIMIT, *BODY_LIMITS.values()])
 SOCKET_MESSAGE_LIMIT = 64 * 1024
@@ -90,10 +92,6 @@ DATABASES = {
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-
-CHANNEL_LAYERS = {
-    "default": {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 1000}}
-}
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]

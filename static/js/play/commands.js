@@ -2,6 +2,7 @@
 // A button names its command, and takes its fields from its form and from the data around it.
 const dialog = document.getElementById("dialog");
 const notice = document.getElementById("notice");
+const sender = document.getElementById("commands");
 const FIELDS = ["version", "narration", "passage", "parent", "take", "target", "everywhere"];
 
 let queue = Promise.resolve();
@@ -20,7 +21,7 @@ async function post(name, fields) {
   let reply = { status: 0 };
   const values = { version: play.dataset.version, ...fields };
   const handler = (_, { xhr }) => (reply = xhr);
-  await htmx.ajax("POST", `${name}/`, { source: notice, values, handler }).catch(() => {});
+  await htmx.ajax("POST", `${name}/`, { source: sender, values, handler }).catch(() => {});
 
   const fragment = parse([200, 409].includes(reply.status) ? reply.responseText : "");
   const place = dialog.open ? dialog.querySelector(".refusals") : notice;

@@ -54,7 +54,7 @@ coversStory.addEventListener("change", () => showPanel(!panel.hidden));
 
 for (const name of ["htmx:responseError", "htmx:sendError"]) {
   play.addEventListener(name, ({ target, detail }) => {
-    if (target !== notice) notice.replaceChildren(failure(detail.xhr));
+    if (target !== sender) notice.replaceChildren(failure(detail.xhr));
   });
 }
 play.addEventListener("htmx:wsOpen", () => notice.querySelector("p:only-child.notice")?.remove());
