@@ -2,28 +2,25 @@
 
 from collections.abc import Iterator
 
-from memory.scene import Batch, Cost, Job
+from memory.direction import chores as direction
+from memory.recall import chores as recall
+from memory.recall.chores import index, unembedded
+from memory.scene import Cost, Job
+from memory.summaries import chores as summaries
+from memory.world import chores as world
 from stories.history.line import Line
 from stories.models import Passage
 
-
-def index(story_id: int) -> bool:
-    """Do one short step of the work that needs no model. Returns whether there is more."""
-    return False
-
-
-def unembedded(story_id: int, space: str) -> Batch | None:
-    """A few texts that have no vector in this space."""
-    return None
+__all__ = ["after_correction", "due", "index", "unembedded"]
 
 
 def due(line: Line, window_depth: int, room: int, cost: Cost) -> Iterator[Job]:
-    """A few jobs, most pressing first. Those within the window come before any older ones.
-
-    Each job's `alone` and answer together fit in `room` tokens.
-    """
-    return iter(())
+    """A few jobs from each source. Each job's `alone` and answer together fit in `room` tokens."""
+    for source in (direction, world, summaries):
+        yield from source.due(line, window_depth, room, cost)
 
 
 def after_correction(passage: Passage) -> None:
     """Drop what was made from the old wording, in the correction's own transaction."""
+    for source in (recall, world, summaries):
+        source.after_correction(passage)

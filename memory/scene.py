@@ -34,6 +34,9 @@ class Choice:
     chosen: list[Note] = field(default_factory=list)
     left_out: list[Note] = field(default_factory=list)
 
+    def __add__(self, other: "Choice") -> "Choice":
+        return Choice(self.chosen + other.chosen, self.left_out + other.left_out)
+
 
 @dataclass(frozen=True)
 class Start:
@@ -64,8 +67,8 @@ class Scene:
     move: str  # The player's new input, or what they have typed of it so far. May be empty.
     vector: Vector | None  # Of the move or, with no move, of the end of the newest passage.
     held: Mapping[Note, int]  # The notes already in the window, and how many turns back each is.
-    budget: int  # Tokens for all of one turn's notes, to be shared among their kinds.
-    room: int  # Tokens that are free now. What is chosen must fit.
+    budget: int  # Tokens for all of one turn's notes, to be shared among their sources.
+    room: int  # Tokens that are free now, for whoever is asked. What is chosen must fit.
     cost: Cost
 
 

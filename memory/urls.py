@@ -1,4 +1,6 @@
-from django.urls import URLPattern
+from django.urls import include, path
 
-app_name = "memory"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path(f"{part}/", include(f"memory.{part}.urls"))
+    for part in ("summaries", "recall", "lore", "documents", "world", "direction")
+]

@@ -27,6 +27,7 @@ BODY_LIMITS = {
     "home": 13 * MB,
     "play:rewrite": 13 * MB,
     "play:correct": 13 * MB,
+    "documents:attach": 51 * MB,
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = max([BODY_LIMIT, *BODY_LIMITS.values()])
 SOCKET_MESSAGE_LIMIT = 64 * 1024
@@ -38,7 +39,12 @@ INSTALLED_APPS = [
     "storyteller",
     "storyteller.household",
     "storyteller.narration",
-    "memory",
+    "memory.summaries",
+    "memory.recall",
+    "memory.lore",
+    "memory.documents",
+    "memory.world",
+    "memory.direction",
     "stories",
     "django_htmx",
     "django.contrib.admin",
@@ -58,6 +64,7 @@ MIDDLEWARE = [
     "storyteller.household.owner.LocalOwnerMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "storyteller.play.news.after_saving",
 ]
 
 ROOT_URLCONF = "storyteller.urls"

@@ -32,23 +32,23 @@ class Question:
 def next_question(
     head: Passage, prompt: Prompt, narrator: Model, summariser: Model | None, may_wipe: bool
 ) -> tuple[Question | None, bool]:
-    """The first job that can be done now. And whether one has to wait for a pause."""
+    """The next job, by choice one that follows the story. Failing that, whether one has to wait for a pause."""
     meter = Meter() if summariser else prompt.meter
     context = min(narrator.context, (summariser or narrator).context)
     room = int(context * USABLE) - meter.total([ALONE, ALONE])
-    waiting = False
+    unrelated = None
     with snapshot():
         if not line.is_on_line(head):
             raise Stale
         for job in chores.due(Line.to(head), prompt.start.depth, room, meter.cost):
             if summariser and job.is_summary:
-                return Question(job, summariser, _alone(job)), waiting
+                return Question(job, summariser, _alone(job)), False
             if request := _after_the_story(job, prompt):
-                return Question(job, narrator, request, follows_story=True), waiting
-            if may_wipe:
-                return Question(job, narrator, _alone(job)), waiting
-            waiting = True
-    return None, waiting
+                return Question(job, narrator, request, follows_story=True), False
+            unrelated = unrelated or job
+    if unrelated and may_wipe:
+        return Question(unrelated, narrator, _alone(unrelated)), False
+    return None, unrelated is not None
 
 
 def _after_the_story(job: Job, prompt: Prompt) -> Request | None:

@@ -25,7 +25,7 @@ from storyteller.narration.prompt import Ask, Prompt
 from storyteller.narration.queue import Interrupted, Priority
 from storyteller.narration.replies import tidy
 from storyteller.narration.wording import MOVE
-from storyteller.play import audience
+from storyteller.play import audience, fragments
 
 log = logging.getLogger(__name__)
 
@@ -162,6 +162,8 @@ class _Round:
         else:
             cut = finish.cut
         await in_thread(question.job.finish, tidy(text), cut=cut)
+        if audience.watches(self.story_id):
+            audience.tell(self.story_id, await in_thread(fragments.news, question.job.anchor))
 
     async def _embed(self, narrator: Narrator) -> None:
         if narrator.embedding is None:

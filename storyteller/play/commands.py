@@ -49,6 +49,7 @@ def player_command(form_class: type[forms.Form] = CommandForm) -> Callable[[Act]
                 reason = _("That could not be saved (%s). Check that the disk has room.") % error
                 return _refuse(story_id, Refused(reason))
 
+        view.is_command = True  # type: ignore[attr-defined]
         return view
 
     return decorate

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.template.loader import render_to_string
 
+from memory.world import chips
 from stories.history import moves, writing
 from stories.history.change import Change
 from stories.history.line import Line, with_takes
@@ -51,10 +52,20 @@ def words_so_far(current: Live) -> str:
     return render_to_string("play/telling.html", _telling(current))
 
 
+def news(passage: Passage | None = None) -> str:
+    """Memory has changed, perhaps by reading this passage. The story itself has not."""
+    changes = chips.under([passage]).get(passage.pk, "") if passage else ""
+    return render_to_string("play/news.html", {"passage": passage, "chips": changes})
+
+
 def _passages(shown: Line, first: int) -> list[Passage]:
     if first > shown.depth:
         return []
-    return list(with_takes(shown.passages(first).only(*SHOWN)))
+    passages = list(with_takes(shown.passages(first).only(*SHOWN)))
+    changes = chips.under(passages)
+    for passage in passages:
+        passage.chips = changes.get(passage.pk, "")  # type: ignore[attr-defined]
+    return passages
 
 
 def _telling(current: Live) -> dict[str, Any]:

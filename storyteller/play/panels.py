@@ -8,7 +8,6 @@ from django.views.decorators.http import require_http_methods, require_safe
 from stories.access import MemberRequest, playable
 from stories.history import storylines
 from stories.history.line import snapshot
-from storyteller import background
 from storyteller.narration import attendant
 from storyteller.play.forms import SetupForm
 
@@ -51,12 +50,11 @@ def setup(request: MemberRequest, story_id: int) -> HttpResponse:
             return render(request, "play/setup.html", context)
         story.version += 1
         form.save()
-    background.soon(attendant.played, story_id)
     return render(request, "play/setup.html", {"form": SetupForm(instance=story), "saved": True})
 
 
 @require_safe
-def chores(request: MemberRequest, story_id: int) -> HttpResponse:
+def chores(request: MemberRequest, story_id: int, template: str) -> HttpResponse:
     """What is being done for the story in the background."""
     playable(request, story_id)
-    return render(request, "play/chores.html", {"attendant": attendant.of(story_id)})
+    return render(request, template, {"attendant": attendant.of(story_id)})

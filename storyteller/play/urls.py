@@ -42,7 +42,8 @@ urlpatterns = [
     path("save-points/", panels.saved, {"kind": "save_points"}),
     path("storylines/", panels.saved, {"kind": "storylines"}),
     path("setup/", panels.setup, name="setup"),
-    path("chores/", panels.chores, name="chores"),
+    path("chores/", panels.chores, {"template": "play/chores.html"}),
+    path("memory/", panels.chores, {"template": "play/memory.html"}),
     path("prompt/", inspector.next_prompt),
     path("passages/<int:passage_id>/prompt/", inspector.past_prompt),
 ]

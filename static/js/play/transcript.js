@@ -22,6 +22,11 @@ async function receive(fragment) {
     telling.replaceChildren(...words.childNodes);
     follow();
   }
+  for (const chips of fragment.querySelectorAll("[data-chips]")) {
+    const place = passages.querySelector(`[data-passage="${chips.dataset.chips}"] > .chips`);
+    if (place) htmx.swap(place, chips.innerHTML, { swapStyle: "innerHTML" });
+  }
+  if (fragment.querySelector("story-news")) htmx.trigger(document.body, "story-changed");
   const update = fragment.querySelector("story-update");
   if (!update) return;
   const { keep, ...state } = update.dataset;

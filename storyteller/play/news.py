@@ -1,0 +1,26 @@
+"""Whatever a player saves for a story, in any panel, may change its prompt and its other panels."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+
+from storyteller import background
+from storyteller.narration import attendant
+from storyteller.play import audience, fragments
+
+
+def after_saving(
+    get_response: Callable[[HttpRequest], HttpResponse],
+) -> Callable[[HttpRequest], HttpResponse]:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        match = request.resolver_match
+        if request.method == "POST" and match and response.status_code < 400:
+            story_id = match.kwargs.get("story_id", 0)
+            # A story that nobody has open catches up when it is opened. A command tells its own news.
+            if audience.watches(story_id) and not hasattr(match.func, "is_command"):
+                audience.tell(story_id, fragments.news())
+                background.soon(attendant.played, story_id)
+        return response
+
+    return middleware
