@@ -13,7 +13,12 @@ from stories.models import Story
 class NewStoryForm(forms.ModelForm[Story]):
     """Every field is optional, so that one click starts a story."""
 
-    title = forms.CharField(label=_("Title"), max_length=limits.NAME, required=False)
+    title = forms.CharField(
+        label=_("Title"),
+        max_length=limits.NAME,
+        required=False,
+        widget=forms.TextInput({"placeholder": _("You can name it later")}),
+    )
     premise = Words(
         label=_("Premise"),
         max_length=limits.SETUP,

@@ -65,7 +65,17 @@ class Loss:
 def parting(branch: Branch) -> Passage:
     """The first passage of a kept storyline that is not on the line."""
     own = branch.passages.defer("text").order_by("depth", "pk")
-    shared = own.filter(step__isnull=False).last()
+    # Searched from the line, which has one row a depth however many takes the branch has.
+    shared = (
+        LineStep.objects.filter(
+            Exists(own.filter(pk=OuterRef("pk"))),
+            story=branch.story_id,
+            depth__gte=Subquery(own.values("depth")[:1]),
+            depth__lte=branch.depth,
+        )
+        .order_by("depth")
+        .last()
+    )
     first = own.filter(depth__gt=shared.depth).first() if shared else own.first()
     if first is None:
         raise Refused(_("That is the storyline you are reading."))

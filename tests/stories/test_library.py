@@ -5,18 +5,12 @@ from django.test.utils import CaptureQueriesContext
 from selectolax.lexbor import LexborHTMLParser as Html
 
 from stories import limits
-from stories.history import change, writing
 from stories.models import Story
 from stories.views import PAGE
 from storyteller.household.owner import owner
+from tests.factories import Player, new_story
 
 pytestmark = pytest.mark.django_db
-
-
-def start(title, opening="It begins.", by=None):
-    story = Story(owner=by or owner(), title=title)
-    writing.begin(story, opening)
-    return story
 
 
 def titles(response):
@@ -24,7 +18,7 @@ def titles(response):
 
 
 def on_screen(story):
-    return [passage.text for passage in change.current(story.pk).line.passages()]
+    return Player(story).transcript
 
 
 def test_one_click_starts_a_story_for_the_narrator_to_open(client):
@@ -87,23 +81,22 @@ def test_an_opening_that_is_too_long_is_refused_and_stays_in_the_form(client):
 
 
 def test_the_story_i_played_last_comes_first(client):
-    first, _ = start("First"), start("Second")
+    first, _ = new_story(title="First"), new_story(title="Second")
     assert titles(client.get("/")) == ["Second", "First"]
 
-    with change.command(first.pk, 0, owner()) as played:
-        writing.carry_on(played)
+    Player(first).play("a")
 
     assert titles(client.get("/")) == ["First", "Second"]
 
 
 def test_a_full_shelf_is_paged_and_costs_no_more_queries(client, django_assert_num_queries):
-    start("0")
+    new_story(title="0")
     client.get("/")
     with CaptureQueriesContext(connection) as one_story:
         client.get("/")
     expected = len(one_story)
     for number in range(1, PAGE + 2):
-        start(str(number))
+        new_story(title=str(number))
 
     with django_assert_num_queries(expected):
         assert len(titles(client.get("/"))) == PAGE
@@ -111,7 +104,7 @@ def test_a_full_shelf_is_paged_and_costs_no_more_queries(client, django_assert_n
 
 
 def test_markup_in_a_story_stays_text(client):
-    start("<i>Title</i>", "<img src=x>")
+    new_story("<img src=x>", title="<i>Title</i>")
 
     book = Html(client.get("/").text).css_first(".book")
 
@@ -120,7 +113,7 @@ def test_markup_in_a_story_stays_text(client):
 
 
 def test_renaming_makes_an_open_set_up_form_stale(client):
-    story = start("Old")
+    story = new_story(title="Old")
 
     response = client.post(f"/stories/{story.pk}/rename/?page=2", {"title": "New"})
 
@@ -129,7 +122,7 @@ def test_renaming_makes_an_open_set_up_form_stale(client):
 
 
 def test_a_story_cannot_be_renamed_to_nothing(client):
-    story = start("Old")
+    story = new_story(title="Old")
 
     response = client.post(f"/stories/{story.pk}/rename/", {"title": " "}, follow=True)
 
@@ -139,7 +132,7 @@ def test_a_story_cannot_be_renamed_to_nothing(client):
 
 def test_another_members_stories_are_out_of_sight_and_reach(client):
     owner()
-    theirs = start("Theirs", by=User.objects.create(username="guest"))
+    theirs = new_story(title="Theirs", owner=User.objects.create(username="guest"))
 
     assert titles(client.get("/")) == []
     for address in ("/stories/{}/rename/", "/stories/{}/bin/", "/bin/{}/restore/"):
