@@ -62,7 +62,7 @@ def test_a_story_with_no_title_is_named_for_its_first_words(client, given, title
 
 
 def test_the_opening_may_be_a_whole_novel(client):
-    novel = "Rain fell." * (limits.PASSAGE // 10)
+    novel = "雨" * limits.PASSAGE
 
     client.post("/", {"opening": novel})
 
@@ -131,9 +131,9 @@ def test_a_story_cannot_be_renamed_to_nothing(client):
 
 
 def test_another_members_stories_are_out_of_sight_and_reach(client):
-    owner()
+    new_story(title="Mine")
     theirs = new_story(title="Theirs", owner=User.objects.create(username="guest"))
 
-    assert titles(client.get("/")) == []
+    assert titles(client.get("/")) == ["Mine"]
     for address in ("/stories/{}/rename/", "/stories/{}/bin/", "/bin/{}/restore/"):
         assert client.post(address.format(theirs.pk), {"title": "Mine"}).status_code == 404

@@ -5,7 +5,7 @@ from tests.browser import PHONE
 from tests.factories import new_story
 
 
-def test_i_can_rename_bin_restore_and_delete_a_story_on_a_phone(browser):
+def test_i_can_rename_bin_restore_and_delete_a_story_on_a_phone(browser, narrator):
     new_story("Dawn.", title="W" * 200)
     page = browser.new_page(viewport=PHONE)
 
