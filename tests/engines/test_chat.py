@@ -167,6 +167,8 @@ def test_a_prompt_past_the_context_is_an_overflow(standin, choice):
         ("the input length exceeds the context length", (None, None)),
         ({"type": "exceed_context_size_error", "n_prompt_tokens": 90, "n_ctx": 40}, (90, 40)),
         ("request (90 tokens) exceeds the available context size (40 tokens)", (90, 40)),
+        ("the prompt is longer than the context length currently available", (None, None)),
+        ("You passed 90 input tokens. However, the model's context length is only 40", (90, 40)),
         ("Cannot truncate prompt with n_keep (90) >= n_ctx (40)", (90, 40)),
         (
             "keep the first 90 tokens when context the overflows; context length of only 40",

@@ -30,7 +30,7 @@ class Process:
         self._popen = subprocess.Popen(
             [sys.executable, "-m", f"{__package__}.{module}"],
             cwd=Path(__file__).parents[3],  # Where `-m` finds this very package first.
-            env={k: v for k, v in os.environ.items() if not k.startswith("LLAMA_")},
+            env=_environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -90,6 +90,13 @@ class Process:
                     self._output.append(line.strip())
         self._popen.wait()
         self._settled.set()
+
+
+def _environment() -> dict[str, str]:
+    # OpenMP's threads spin while they wait for each other. When the browser takes a core from one
+    # of them, the default of 300,000 spins makes the model several times slower.
+    tuning = {"GOMP_SPINCOUNT": "300"}
+    return tuning | {k: v for k, v in os.environ.items() if not k.startswith("LLAMA_")}
 
 
 def obey(work: Callable[..., str]) -> NoReturn:
