@@ -32,7 +32,7 @@ class Question:
 def next_question(
     head: Passage, prompt: Prompt, narrator: Model, summariser: Model | None, may_wipe: bool
 ) -> tuple[Question | None, bool]:
-    """The next job, by choice one that follows the story. Failing that, whether one has to wait for a pause."""
+    """The next job, by choice one that follows the story; and whether one waits for a pause."""
     meter = Meter() if summariser else prompt.meter
     context = min(narrator.context, (summariser or narrator).context)
     room = int(context * USABLE) - meter.total([ALONE, ALONE])

@@ -17,7 +17,7 @@ def after_saving(
         match = request.resolver_match
         if request.method == "POST" and match and response.status_code < 400:
             story_id = match.kwargs.get("story_id", 0)
-            # A story that nobody has open catches up when it is opened. A command tells its own news.
+            # A closed story catches up when it is opened, and a command tells its own news.
             if audience.watches(story_id) and not hasattr(match.func, "is_command"):
                 audience.tell(story_id, fragments.news())
                 background.soon(attendant.played, story_id)
