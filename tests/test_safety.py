@@ -11,6 +11,8 @@ from django.templatetags.static import static
 from django.test import Client
 from playwright.sync_api import expect
 
+from stories import limits
+from stories.models import Passage
 from storyteller import guard
 from storyteller.household.owner import owner, with_local_owner
 
@@ -173,6 +175,16 @@ def test_a_huge_body_is_refused_without_being_kept(server, http):
     assert "The limit here is" in refused.text
     assert process.memory_info().rss - before < 30 * real_settings.MB
     assert http.get("/health/").status_code == 200
+
+
+def test_a_whole_novel_fits_through_the_form_that_starts_a_story(http):
+    token = http.get("/admin/").cookies["csrftoken"]
+    novel = "Ж" * limits.PASSAGE
+
+    started = http.post("/", data={"opening": novel}, headers={"X-CSRFToken": token})
+
+    assert started.status_code == 302
+    assert Passage.objects.get().text == novel
 
 
 def test_the_admin_opens_with_no_set_up_and_works_under_the_policy(page):
