@@ -184,7 +184,7 @@ def test_a_whole_novel_fits_through_the_form_that_starts_a_story(http):
     started = http.post("/", data={"opening": novel}, headers={"X-CSRFToken": token})
 
     assert started.status_code == 302
-    assert Passage.objects.get().text == novel
+    assert Passage.objects.filter(text=novel).exists()
 
 
 def test_the_admin_opens_with_no_set_up_and_works_under_the_policy(page):

@@ -58,9 +58,9 @@ class HouseholdForm(TuningForm[HouseholdNarrator]):
         }
         labels = {
             "embedding_model": _("Embedding model"),
-            "embedding_url": _("Its Ollama"),
+            "embedding_url": _("Embedding server"),
             "summary_model": _("Summary model"),
-            "summary_url": _("Its server"),
+            "summary_url": _("Summary server"),
         }
         help_texts = {
             "url": _("This computer, or one on your network. Public addresses are refused."),
