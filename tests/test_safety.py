@@ -10,9 +10,12 @@ from django.contrib.auth.models import User
 from django.templatetags.static import static
 from django.test import Client
 from playwright.sync_api import expect
+from websockets import ConnectionClosed
+from websockets.sync.client import connect
 
 from stories import limits
-from stories.models import Passage
+from stories.history import writing
+from stories.models import Passage, Story
 from storyteller import guard
 from storyteller.household.owner import owner, with_local_owner
 
@@ -185,6 +188,20 @@ def test_a_whole_novel_fits_through_the_form_that_starts_a_story(http):
 
     assert started.status_code == 302
     assert Passage.objects.filter(text=novel).exists()
+
+
+def test_a_socket_is_dropped_for_an_oversized_message(server):
+    story = Story(owner=owner())
+    writing.begin(story, "It was dark.")
+    address = f"ws://127.0.0.1:{server.port}/stories/{story.pk}/socket/"
+
+    with connect(address, origin=server.url, proxy=None) as socket:
+        assert socket.ping().wait(10)
+        socket.send("x" * (real_settings.SOCKET_MESSAGE_LIMIT + 1))
+
+        with pytest.raises(ConnectionClosed):
+            while True:
+                socket.recv(10)
 
 
 def test_the_admin_opens_with_no_set_up_and_works_under_the_policy(page):

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from storyteller import background, engines
 from storyteller.engines import EngineError, Offer, Progress
 from storyteller.household.household_form import HouseholdForm
+from storyteller.narration import lifetime
 
 
 @dataclass(frozen=True)
@@ -107,3 +108,4 @@ def choose(changes: Mapping[str, Any]) -> None:
     form = HouseholdForm.changing(changes)
     if not form.commit():
         raise EngineError(form.problems)
+    lifetime.settings_changed()

@@ -21,6 +21,7 @@ from storyteller.household.models import HouseholdNarrator
 from storyteller.household.owner import owner_only
 from storyteller.household.servers import Survey, lan_notice, survey
 from storyteller.household.story_form import StoryForm
+from storyteller.narration import lifetime
 
 get_or_post = require_http_methods(["GET", "POST"])
 
@@ -46,6 +47,7 @@ def settings(request: HttpRequest) -> HttpResponse:
             downloads.start(downloads.steps_for(form))
             return redirect("household:settings")
     elif form.commit():
+        lifetime.settings_changed()
         messages.success(request, " ".join([_("Saved."), *form.notes]))
         return redirect("household:settings")
     download = downloads.current
@@ -131,6 +133,7 @@ def story_narrator(request: MemberRequest, story_id: int) -> HttpResponse:
             data = {"version": request.POST.get("version")}
         form = StoryForm(data, story.pk, household)
         if form.commit():
+            lifetime.settings_changed()
             context["saved"] = " ".join([_("Saved."), *form.notes])
             form = StoryForm(None, story.pk, household)
         context["form"] = form

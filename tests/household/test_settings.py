@@ -5,13 +5,14 @@ from storyteller.engines import Kind, Sampling
 from storyteller.household.models import HouseholdNarrator
 from storyteller.household.narrator import narrator_for
 from storyteller.household.servers import lan_notice
+from storyteller.narration import lifetime
 from tests.standin import Model, StandIn
 
 ANY_STORY = 1
 
 
 @pytest.fixture
-def save(client, narrator, open_form):
+def save(client, narrator, open_form, background):
     return lambda **edits: client.post("/settings/", open_form("/settings/") | edits, follow=True)
 
 
@@ -39,6 +40,16 @@ def test_saved_settings_are_used(save, standin):
     assert "Saved." in page.text
     assert (found.choice.model, found.choice.context) == ("other:latest", 8192)
     assert (found.reply_length, found.sampling) == (300, Sampling(temperature=0))
+
+
+def test_open_stories_are_told_of_a_save(save, monkeypatch):
+    told = []
+    monkeypatch.setattr(lifetime, "settings_changed", lambda: told.append(narrator_for(ANY_STORY)))
+
+    save(reply_length=1)
+    save(reply_length=150)
+
+    assert [found.reply_length for found in told] == [150]
 
 
 def test_the_context_is_held_to_what_the_model_was_trained_for(save, standin):

@@ -23,7 +23,7 @@ def panel(story):
 
 
 @pytest.fixture
-def save(client, panel, open_form):
+def save(client, panel, open_form, background):
     return lambda **edits: client.post(panel, open_form(panel) | edits)
 
 
