@@ -2,6 +2,8 @@ import pytest
 
 from tests.factories import Player
 
+pytest.register_assert_rewrite("tests.stories.agreement")
+
 
 @pytest.fixture
 def player(db):

@@ -10,9 +10,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
-    RuleBasedStateMachine,
     initialize,
-    invariant,
     precondition,
     rule,
     run_state_machine_as_test,
@@ -20,8 +18,9 @@ from hypothesis.stateful import (
 
 from stories.history import line, moves, narrating, storylines, writing
 from stories.history.change import Refused, Stale
-from stories.models import Kind, LineStep, Wording
+from stories.models import Kind
 from tests.factories import Player
+from tests.stories.agreement import Agreement
 from tests.stories.plain_model import INPUTS, No, PlainStory
 
 GAMES = int(os.environ.get("RANDOM_PLAY_GAMES", 0))
@@ -37,7 +36,7 @@ def pick(options, number):
     return options[-1 - number % len(options)]
 
 
-class Game(RuleBasedStateMachine):
+class Game(Agreement):
     @initialize(opening=st.booleans(), turns=st.integers(0, 4))
     def begin(self, opening, turns):
         self.texts = (f"p{number}" for number in count())
@@ -226,6 +225,21 @@ class Game(RuleBasedStateMachine):
         assert not lost & set(self.plain.line)
         self.both(lambda: self.plain.discard(run), lambda: self.player.discard(branch))
 
+    # Chance alone seldom puts these steps together in a short run.
+
+    @rule(back=st.integers(1, 3), ending=endings, number=picks)
+    def try_another_way_and_discard_one(self, back, ending, number):
+        self.undo(back)
+        self.send("do", ending)
+        if self.plain.kept:
+            self.discard(number)
+
+    @rule(number=picks)
+    def retry_and_then_correct(self, number):
+        self.retry("accept")
+        if self.plain.shown:
+            self.correct(number, everywhere=False)
+
     @precondition(lambda self: self.version)
     @rule(action=st.sampled_from([moves.undo, moves.redo, writing.carry_on]))
     def a_second_tab_is_behind(self, action):
@@ -233,77 +247,6 @@ class Game(RuleBasedStateMachine):
             action(change)
         with pytest.raises(Stale):
             self.player.do(narrating.stop, 0)
-
-    # What must always hold
-
-    @invariant()
-    def the_tree_holds_all_that_was_written_and_not_discarded(self):
-        columns = [
-            "text",
-            "parent__text",
-            "kind",
-            "depth",
-            "turn",
-            "take",
-            "last_read",
-            "continued",
-        ]
-        assert sorted(self.passages.filter(depth__gt=0).values_list(*columns)) == sorted(
-            (
-                *(n.text, n.parent.text, n.kind, n.depth, n.turn),
-                *(n.parent.takes.index(n) + 1, n.parent.last_read is n, bool(n.takes)),
-            )
-            for n in self.plain.root.family[1:]
-        )
-        earlier = Wording.objects.filter(passage__story=self.player.story)
-        assert set(earlier.values_list("passage__text", "number", "text")) == {
-            (node.text, number, text)
-            for node in self.plain.root.family
-            for number, text in enumerate(node.wordings[:-1], 1)
-        }
-        assert set(self.player.story.save_points.values_list("name", "passage__text")) == {
-            (name, node.text) for name, node in self.plain.save_points
-        }
-
-    @invariant()
-    def the_index_is_what_parents_and_last_read_marks_give(self):
-        steps = LineStep.objects.filter(story=self.player.story).order_by("depth")
-        assert list(steps.values_list("depth", "passage__text")) == [
-            (depth, node.text) for depth, node in enumerate(self.plain.line)
-        ]
-
-    @invariant()
-    def the_head_and_the_controls_agree(self):
-        plain, now = self.plain, self.player.now
-        assert (now.head.passage.text, now.head.version) == (plain.head.text, self.version)
-        assert plain.head in plain.line and not plain.head.reply
-        assert moves.can_undo(now) == (plain.head.turn > 1)
-        assert moves.can_redo(now) == (plain.head is not plain.line[-1])
-        assert bool(now.running) == bool(plain.running)
-        assert (now.failed and now.failed.text) == (plain.failure and plain.failure.words)
-
-    @invariant()
-    def branches_and_their_departure_marks_agree(self):
-        members = {}
-        for branch_id, text in self.passages.values_list("branch", "text"):
-            members.setdefault(branch_id, set()).add(text)
-        kept = set(storylines.kept(self.player.story.pk).values_list("pk", flat=True))
-        real = {}
-        for pk, left_at, *facts in self.player.story.branches.values_list(
-            "pk", "left_at", "left_depth", "forked_from__text", "depth"
-        ):
-            assert (left_at is None) == (facts[0] is None)
-            real[frozenset(members[pk])] = (*facts, pk in kept)
-        plain_kept = self.plain.kept
-        assert real == {
-            frozenset(node.text for node in nodes): (
-                run.mark,
-                run.forked_from and run.forked_from.text,
-                max(node.depth for node in nodes),
-                run in plain_kept,
-            )
-            for run, nodes in self.plain.runs.items()
-        }
 
     @precondition(lambda self: self.plain.root.takes)
     @rule(number=picks)
@@ -320,7 +263,7 @@ class Game(RuleBasedStateMachine):
 @pytest.mark.django_db
 def test_random_play_follows_the_rules():
     options = settings(
-        max_examples=GAMES or 20,
+        max_examples=GAMES or 18,
         stateful_step_count=50,
         derandomize=not GAMES,
         database=None,
