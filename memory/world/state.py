@@ -1,0 +1,71 @@
+"""The world at a point on the line: the nearest snapshot, and the few events after it."""
+
+import zlib
+from typing import Any
+
+import msgspec
+from django.db import connection
+from django.db.models import QuerySet
+
+from memory.world import events
+from memory.world.folding import Origin, State
+from memory.world.models import Snapshot, World
+from stories.history.line import Line
+from stories.models import Kind, Passage
+
+EVERY = 48  # Passages from one snapshot to the next.
+
+_decoder = msgspec.msgpack.Decoder(State)
+
+
+def at(line: Line, world: World | None = None, *, keep: bool = False) -> State:
+    """With `keep`, which needs a writing transaction, it stores the snapshots that it lacked."""
+    trackers = (world or World.of(line.story_id)).trackers
+    first = line.depth - line.depth % EVERY
+    rows = list(_rows(line, first))
+    if first and rows and rows[0][-1] is None:
+        kept = line.passages().filter(world_snapshot__isnull=False).reverse()
+        rows = list(_rows(line, kept.values_list("depth", flat=True).first() or 0))
+    state, lacked = State(), []
+    for passage_id, depth, turn, kind, happened, stored in rows:
+        if stored is not None:
+            state = _decoder.decode(zlib.decompress(stored))
+            continue
+        state.narrations += kind == Kind.NARRATION
+        if happened:
+            origin = Origin(passage_id, depth, turn, kind == Kind.ADJUSTMENT)
+            for event in events.decode(happened):
+                state.apply(event, origin, trackers)
+        if keep and depth % EVERY == 0:
+            packed = zlib.compress(msgspec.msgpack.encode(state))
+            lacked.append(Snapshot(passage_id=passage_id, state=packed))
+    if lacked:
+        Snapshot.objects.bulk_create(lacked)
+    return state
+
+
+def open_threads(line: Line) -> list[str]:
+    """What is unresolved, oldest first."""
+    return [thread.name for thread in at(line).threads.values()]
+
+
+def events_changed(passage: Passage) -> None:
+    """Drop the snapshots that folded in this passage's old events, on every storyline."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            DELETE FROM world_snapshot WHERE passage_id IN (
+                WITH RECURSIVE later(id) AS (
+                    SELECT %s UNION ALL
+                    SELECT p.id FROM stories_passage p JOIN later ON p.parent_id = later.id
+                ) SELECT id FROM later
+            )
+            """,
+            [passage.pk],
+        )
+
+
+def _rows(line: Line, first: int) -> QuerySet[Passage, tuple[Any, ...]]:
+    return line.passages(max(first, 1)).values_list(
+        "pk", "depth", "turn", "kind", "world_record__events", "world_snapshot__state"
+    )
