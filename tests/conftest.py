@@ -10,6 +10,7 @@ from storyteller import engines
 from storyteller.household.models import HouseholdNarrator
 from storyteller.narration import lifetime
 from tests.browser import Watch, find_chromium, launch_chromium
+from tests.playing import device, hold, open_story  # noqa: F401
 from tests.real_models import built_in, real_ollama  # noqa: F401
 from tests.server import Server, nobody_home
 from tests.standin import StandIn

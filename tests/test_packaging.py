@@ -6,8 +6,11 @@ from pathlib import Path
 
 import httpx
 import pytest
+from django.conf import settings
 from selectolax.lexbor import LexborHTMLParser
 
+from tests.device import Device
+from tests.factories import new_story
 from tests.server import Server, run
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -51,3 +54,15 @@ def test_an_installed_wheel_serves_its_pages_and_their_files(installed, standin,
 
     assert any("htmx" in file for file in files)
     assert statuses == dict.fromkeys(files, 200)
+
+
+def test_an_installed_wheel_plays_a_story(installed, narrator, standin):
+    standin.say("The door opens.")
+
+    with (
+        Server(settings.HOME, command=installed) as server,
+        Device(server.url, new_story("A door.")) as device,
+    ):
+        device.play("I knock.")
+
+        assert device.transcript == ["A door.", "I knock.", "The door opens."]

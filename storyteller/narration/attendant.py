@@ -24,7 +24,6 @@ from storyteller.narration.model import model_for
 from storyteller.narration.prompt import Ask, Prompt
 from storyteller.narration.queue import Interrupted, Priority
 from storyteller.narration.replies import tidy
-from storyteller.narration.wording import MOVE
 from storyteller.play import audience, fragments
 
 log = logging.getLogger(__name__)
@@ -187,7 +186,7 @@ class _Round:
         async def read(prompt: Prompt) -> bool:
             if model.has_read and not await model.engine.is_loaded():
                 model.has_read = ()
-            if model.unread(prompt.messages) <= len(MOVE):
+            if model.was_sent(prompt.messages):
                 return False
             self.attendant.doing = Doing.READING
             _, finish = await model.answer(Request(prompt.messages, 1, ask.narrator.sampling))

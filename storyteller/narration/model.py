@@ -46,6 +46,13 @@ class Model:
     def unread(self, prompt: Sequence[Message]) -> int:
         return _length(prompt) - shared_length(prompt, self.has_read)
 
+    def was_sent(self, prompt: Sequence[Message]) -> bool:
+        """Whether all but the closing cue was in the last prompt.
+
+        Its reply is not enough: a model's own words may come back as other tokens.
+        """
+        return _length(prompt) - shared_length(prompt, self.has_read[:-1]) <= len(MOVE)
+
     async def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
         """The engine's `chat`, for whoever holds the queue."""
         prompt, began = request.messages, time.monotonic()

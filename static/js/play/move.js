@@ -7,7 +7,7 @@ const hasKeyboard = matchMedia("(hover: hover)").matches;
 
 let socket;
 let pause;
-let edits = 0; // Since the last Send.
+let hasTyped = false; // Since the last Send.
 
 function keepDraft() {
   const kind = move.querySelector(":checked");
@@ -29,7 +29,7 @@ function shareDraft() {
 move.addEventListener("input", ({ target }) => {
   keepDraft();
   if (target !== box) return;
-  edits += 1;
+  hasTyped = true;
   clearTimeout(pause);
   pause = setTimeout(shareDraft, TYPING_PAUSE);
 });
@@ -49,7 +49,7 @@ move.addEventListener("submit", async (event) => {
   if (!accepted) return;
   // The player may have typed on while it was on its way.
   if (box.value.startsWith(typed)) box.value = box.value.slice(typed.length);
-  edits = 0;
+  hasTyped = false;
   keepDraft();
   shareDraft();
   showNewest();
@@ -73,13 +73,13 @@ document.addEventListener("keydown", (event) => {
   if (event.target !== box && event.target.matches("textarea, input:not([type=radio])")) return;
   const name = event.shiftKey ? "redo" : "undo";
   const moveHead = () => command(name, () => can(name) && {}).then((moved) => moved && showNewest());
-  if (event.target !== box || !edits) {
+  if (event.target !== box || !hasTyped) {
     event.preventDefault();
     moveHead();
   } else if (!event.repeat) {
     // The browser goes first. If that changes nothing, there was no typing to undo.
-    const before = edits;
-    setTimeout(() => edits === before && moveHead());
+    const before = box.value;
+    setTimeout(() => box.value === before && moveHead());
   }
 });
 
