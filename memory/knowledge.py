@@ -31,7 +31,7 @@ def notes(scene: Scene) -> Choice:
     """
     choice, room = Choice(), scene.room
     for source, share in SHARES:
-        told = (n for n, turns in scene.held.items() if turns == 0 and n.kind in source.KINDS)
+        told = (note for note in scene.told_here if note.kind in source.KINDS)
         left = int(scene.budget * share) - sum(scene.cost(note.text) for note in told)
         found = source.choose(replace(scene, room=max(min(left, room), 0)))
         room -= sum(scene.cost(note.text) for note in found.chosen)

@@ -70,6 +70,7 @@ class Scene:
     budget: int  # Tokens for all of one turn's notes, to be shared among their sources.
     room: int  # Tokens that are free now, for whoever is asked. What is chosen must fit.
     cost: Cost
+    told_here: Sequence[Note] = ()  # Those of `held` that were chosen for this same place.
 
 
 class Job(Protocol):

@@ -107,6 +107,7 @@ def build(ask: Ask) -> Prompt:
         move=move,
         vector=ask.vector,
         held=held,
+        told_here=span.notes.get(passage.pk, []),
         budget=int(room * NOTES),
         room=max(free, 0),
         cost=lambda text: meter.cost(wording.note_text(text)),
@@ -115,7 +116,7 @@ def build(ask: Ask) -> Prompt:
     again = [n for n in authors_note if held.get(n, AUTHORS_NOTE_TURNS) >= AUTHORS_NOTE_TURNS]
     told = notes.chosen + again
     if span.passages:
-        span.notes[passage.pk] = span.notes.get(passage.pk, []) + told
+        span.notes[passage.pk] = [*scene.told_here, *told]
         if told or not decided or span.settled_depth != passage.depth:
             span.save(choice.context)
         story_parts = span.parts()

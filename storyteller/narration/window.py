@@ -70,9 +70,8 @@ class Span:
 
     def held(self) -> dict[Note, int]:
         """Each note, and how many turns back it was last told."""
-        turn = self.passages[-1].turn if self.passages else 0
         return {
-            note: turn - passage.turn
+            note: _turn_told(self.passages[-1]) - _turn_told(passage)
             for passage in self.passages
             for note in self.notes.get(passage.pk, ())
         }
@@ -96,6 +95,11 @@ class Span:
             unique_fields=["passage"],
             update_fields=["context", "start_depth", "start_tail", "notes"],
         )
+
+
+def _turn_told(passage: Passage) -> int:
+    """Notes after a reply are for the next turn, so that nothing falls due only at Send."""
+    return passage.turn + (not passage.is_input)
 
 
 def _from_a_sentence(text: str, length: int) -> int:
