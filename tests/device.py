@@ -26,7 +26,7 @@ class Device:
             base_url=url + story.get_absolute_url(), trust_env=False, timeout=patience
         )
         self.state = {"revision": "-1"}
-        self._note(self.http.get("").raise_for_status().text)
+        self.note(self.http.get("").raise_for_status().text)
         self.http.headers["X-CSRFToken"] = next(
             value for name, value in self.http.cookies.items() if "csrf" in name
         )
@@ -47,7 +47,7 @@ class Device:
 
     def post(self, command, **fields):
         response = self.http.post(f"{command}/", data={"version": self.state["version"], **fields})
-        self._note(response.text)
+        self.note(response.text)
         return response
 
     def do(self, command, **fields):
@@ -68,7 +68,7 @@ class Device:
 
     def hear(self):
         message = self.socket.recv(self.patience)
-        self._note(message)
+        self.note(message)
         return message
 
     def hear_until(self, text):
@@ -110,7 +110,7 @@ class Device:
     def passage(self, text):
         return self.story.passages.get(text=text).pk
 
-    def _note(self, html):
+    def note(self, html):
         if found := re.search(r'data-version="\d+" data-revision=.*?data-can="[^"]*"', html):
             state = dict(re.findall(r'data-(\w+)="([^"]*)"', found[0]))
             if int(state["revision"]) > int(self.state["revision"]):

@@ -1,0 +1,26 @@
+import argparse
+from functools import partial
+
+from storyteller.engines import Kind
+from tests.benchmarks import first_word, own_time
+from tests.benchmarks.stage import heading, machine
+from tests.real_models import Unavailable
+
+PARTS = {
+    "own-time": own_time.run,
+    "ollama": partial(first_word.run, Kind.OLLAMA),
+    "built-in": partial(first_word.run, Kind.BUILT_IN),
+}
+
+parser = argparse.ArgumentParser(prog="python -m tests.benchmarks")
+parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+chosen = parser.parse_args().parts or PARTS
+if unknown := set(chosen) - set(PARTS):
+    parser.error(f"there is no part called {unknown.pop()}")
+
+print(machine())
+for name in chosen:
+    try:
+        PARTS[name]()
+    except Unavailable as reason:
+        heading(f"Not measured, {name}: {reason}")
