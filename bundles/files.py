@@ -1,0 +1,78 @@
+"""Opening what a player brings, within limits. Nothing here reaches the file system."""
+
+import codecs
+import io
+import zipfile
+import zlib
+from typing import Any, TypeVar, overload
+
+import msgspec
+from django.utils.translation import gettext as _
+
+from bundles.document import BadFile
+
+MB = 1024 * 1024
+LARGEST_FILE = 256 * MB
+LARGEST_UNPACKED = 512 * MB
+MOST_MEMBERS = 20_000
+# A value takes many times its bytes once parsed, so they are counted first.
+MOST_CONTAINERS, MOST_VALUES = 6_000_000, 30_000_000
+
+T = TypeVar("T")
+
+
+def too_large(limit: int, place: str = "") -> BadFile:
+    return BadFile(_("It is larger than the limit of %(size)s MB.") % {"size": limit // MB}, place)
+
+
+def is_zip(data: bytes) -> bool:
+    return data.startswith(b"PK\x03\x04")
+
+
+class Archive:
+    """A zip, read in memory. All that is read from it counts against one limit."""
+
+    BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError)
+
+    def __init__(self, data: bytes) -> None:
+        # Each member has this mark in the directory, whatever number the zip claims to hold.
+        if data.count(b"PK\x01\x02") > MOST_MEMBERS:
+            raise BadFile(_("The zip holds more than %(most)s files.") % {"most": MOST_MEMBERS})
+        try:
+            self._zip = zipfile.ZipFile(io.BytesIO(data))
+        except self.BROKEN as error:
+            raise BadFile(_("The zip is cut short or damaged. Copy it again.")) from error
+        self.names = self._zip.namelist()
+        self._room = LARGEST_UNPACKED
+
+    def read(self, name: str, limit: int = LARGEST_UNPACKED) -> bytes:
+        if name not in self._zip.NameToInfo:
+            raise BadFile(_("It is missing from the zip."), name)
+        member = self._zip.getinfo(name)
+        if member.file_size > min(limit, self._room):
+            raise too_large(limit, name)
+        # zipfile unpacks the other methods with no bound on memory.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise BadFile(_("It is packed in an unusual way. Zip it again."), name)
+        self._room -= member.file_size
+        try:
+            with self._zip.open(member) as packed:
+                return packed.read(member.file_size + 1)
+        except self.BROKEN as error:
+            raise BadFile(_("It is damaged, or needs a password."), name) from error
+
+
+@overload
+def parse_json(data: bytes, *, place: str = "") -> Any: ...
+@overload
+def parse_json(data: bytes, shape: type[T], *, place: str = "", strict: bool = True) -> T: ...
+def parse_json(data: bytes, shape: Any = Any, *, place: str = "", strict: bool = True) -> Any:
+    """UTF-8 JSON, with or without a BOM. The error says where it is wrong."""
+    if data.count(b"{") + data.count(b"[") > MOST_CONTAINERS or data.count(b",") > MOST_VALUES:
+        raise BadFile(_("It holds more values than any story needs."), place)
+    try:
+        return msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=shape, strict=strict)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise BadFile(f"{error}.", place) from error
+    except RecursionError as error:
+        raise BadFile(_("It is nested too deeply."), place) from error
