@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from stories.history.line import Line
 from stories.models import Head, Narration, Passage
+from stories.prepared import first, prepared
 
 
 class Refused(Exception):
@@ -59,9 +61,16 @@ class Change:
         self.redraw_from = depth if self.redraw_from is None else min(depth, self.redraw_from)
 
 
+@prepared
+def _head(story_id: int) -> QuerySet[Head]:
+    return Head.objects.select_related("passage", "narration").filter(pk=story_id)
+
+
 def current(story_id: int) -> Change:
     """The story as it stands, with nothing changed yet."""
-    head = Head.objects.select_related("passage", "narration").get(pk=story_id)
+    head = first(_head(story_id))
+    if head is None:
+        raise Head.DoesNotExist
     return Change(head, getattr(head, "narration", None))
 
 

@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from stories.models import LineStep, Passage
+from stories.prepared import first, prepared
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,11 @@ class Line:
         ).order_by("step__depth")
 
     def at(self, depth: int) -> Passage:
-        return self.passages(depth)[0]
+        return self.run(depth, depth)[0]
+
+    def run(self, first: int, last: int | None = None) -> list[Passage]:
+        """As `passages`, for when nothing is to be added to the query. It is much quicker."""
+        return _run(self.story_id, first, self.depth if last is None else min(last, self.depth))
 
     def holds(self, anchor: str) -> Q:
         """Matches the rows whose `anchor` field names a passage of this line."""
@@ -47,7 +52,32 @@ class Line:
         )
 
     def find(self, passage_id: int) -> Passage | None:
-        return self.passages().filter(pk=passage_id).first()
+        return first(_found(self.story_id, self.depth, passage_id))
+
+
+@prepared
+def _run(story_id: int, first: int, last: int) -> QuerySet[Passage]:
+    return Line(story_id, last).passages(first)
+
+
+@prepared
+def _found(story_id: int, depth: int, passage_id: int) -> QuerySet[Passage]:
+    return Line(story_id, depth).passages().filter(pk=passage_id)
+
+
+@prepared
+def _step(story_id: int, depth: int) -> QuerySet[LineStep, int]:
+    return LineStep.objects.filter(story=story_id, depth=depth).values_list("pk", flat=True)
+
+
+@prepared
+def _last_take(parent_id: int) -> QuerySet[Passage, int]:
+    takes = Passage.objects.filter(parent=parent_id).order_by("-take")
+    return takes.values_list("take", flat=True)[:1]
+
+
+def takes_under(parent: Passage) -> int:
+    return first(_last_take(parent.pk)) or 0
 
 
 def with_takes(passages: QuerySet[Passage]) -> QuerySet[Passage]:
@@ -74,15 +104,15 @@ def snapshot() -> Iterator[None]:
 
 def after(passage: Passage, count: int) -> list[Passage]:
     """What comes next on the line."""
-    return list(Line(passage.story_id, passage.depth + count).passages(passage.depth + 1))
+    return _run(passage.story_id, passage.depth + 1, passage.depth + count)
 
 
 def continues(passage: Passage) -> bool:
-    return LineStep.objects.filter(story=passage.story_id, depth=passage.depth + 1).exists()
+    return bool(_step(passage.story_id, passage.depth + 1))
 
 
 def is_on_line(passage: Passage) -> bool:
-    return LineStep.objects.filter(pk=passage.pk).exists()
+    return _step(passage.story_id, passage.depth) == [passage.pk]
 
 
 def tip(story_id: int) -> Passage:

@@ -22,8 +22,8 @@ def undo(change: Change) -> None:
     if not can_undo(change):
         raise Refused(_("This is the first turn, so there is nothing to undo."))
     here = change.head.passage
-    earlier = change.line.passages(here.depth - 2).filter(turn=here.turn - 1)
-    go_to(change, earlier.reverse()[0])
+    earlier = change.line.run(here.depth - 2, here.depth - 1)
+    go_to(change, next(passage for passage in reversed(earlier) if passage.turn < here.turn))
 
 
 def redo(change: Change) -> None:

@@ -1,7 +1,5 @@
 """The one rule for where a write goes."""
 
-from django.db.models import Max
-
 from stories.history import line
 from stories.history.change import Change
 from stories.history.head import move_head
@@ -21,7 +19,7 @@ def place(
     The head moves to it, unless it is only to be kept and not `read`.
     """
     passage.follow(parent)
-    passage.take = 1 + (parent.children.aggregate(last=Max("take"))["last"] or 0)
+    passage.take = 1 + line.takes_under(parent)
     passage.branch_id = _branch_for(passage, parent, replaces)
     # With no sibling, the parent is the tip: the line grows, and nothing leaves it.
     passage.last_read = read and passage.take == 1

@@ -47,7 +47,7 @@ def retry(change: Change, passage: Passage) -> None:
     if not can_retry(passage):
         raise Refused(_("There is no narration here to retry."))
     if not passage.is_input:
-        ask(change, change.line.passages(passage.depth - 1)[0], passage)
+        ask(change, change.line.at(passage.depth - 1), passage)
         return
     reply = change.line.passages(passage.depth + 1).first()
     ask(change, passage, reply if reply and reply.answers(passage) else None)

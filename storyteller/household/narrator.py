@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from stories.prepared import first, prepared
 from storyteller.engines.protocol import Choice, Kind, Sampling
 from storyteller.household.models import (
     DEFAULT_CONTEXT,
@@ -20,12 +21,16 @@ class Narrator:
     summariser: Choice | None  # None where the narrator writes its own summaries.
 
 
+_household = prepared(lambda: HouseholdNarrator.objects.order_by("pk")[:1])
+_override = prepared(lambda story_id: StoryNarrator.objects.filter(pk=story_id))
+
+
 def narrator_for(story_id: int) -> Narrator | None:
     """None until one is chosen. Never cached, since another process may change it."""
-    household = HouseholdNarrator.objects.first()
+    household = first(_household())
     if household is None:
         return None
-    return combine(household, StoryNarrator.objects.filter(pk=story_id).first())
+    return combine(household, first(_override(story_id)))
 
 
 def combine(household: HouseholdNarrator, story: StoryNarrator | None = None) -> Narrator:

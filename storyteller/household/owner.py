@@ -7,11 +7,13 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.http.request import split_domain_port
 from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext as _
 
+from stories.prepared import first, prepared
 from storyteller import background
 from storyteller.guard import Application, as_address, header, refuse_socket
 
@@ -25,13 +27,17 @@ PROXY_HEADERS = (
 )
 
 
+@prepared
+def _owners() -> QuerySet[User]:
+    return User.objects.filter(is_superuser=True).order_by("pk")[:1]
+
+
 def owner() -> User:
-    owners = User.objects.filter(is_superuser=True)
-    if user := owners.first():
+    if user := first(_owners()):
         return user
     # Transactions take the write lock as they begin, so two first requests make one owner.
     with transaction.atomic():
-        return owners.first() or User.objects.create_superuser("owner")
+        return first(_owners()) or User.objects.create_superuser("owner")
 
 
 def owner_only(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:

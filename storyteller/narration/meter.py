@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
+from django.db.models import QuerySet
+
+from stories.prepared import first, prepared
 from storyteller.engines.protocol import Message
 from storyteller.narration.models import Calibration
 
@@ -24,8 +27,7 @@ class Meter:
 
     @classmethod
     def of(cls, story_id: int, model: str) -> Self:
-        rates = Calibration.objects.filter(story=story_id, model=model)
-        return cls(*next(iter(rates.values_list("per_letter", "per_other_byte")), ()))
+        return cls(*first(_rates(story_id, model)) or ())
 
     def save(self, story_id: int, model: str) -> None:
         Calibration.objects.update_or_create(story_id=story_id, model=model, defaults=asdict(self))
@@ -53,6 +55,12 @@ class Meter:
         while length and (cost := self.cost(text[-length:])) > tokens:
             length = min(length - 1, length * tokens // cost)
         return length
+
+
+@prepared
+def _rates(story_id: int, model: str) -> QuerySet[Calibration, tuple[float, float]]:
+    rates = Calibration.objects.filter(story=story_id, model=model)
+    return rates.values_list("per_letter", "per_other_byte")
 
 
 def _bytes_by_kind(text: str) -> tuple[int, int, int]:

@@ -10,6 +10,7 @@ from memory import knowledge
 from memory.scene import Choice, Note, Scene, Start, Vector
 from stories.history.line import Line
 from stories.models import Passage, Story
+from stories.prepared import prepared
 from storyteller.engines.protocol import EngineError, Message
 from storyteller.household.narrator import Narrator
 from storyteller.narration import wording
@@ -29,6 +30,9 @@ LEAST_STORY = 0.15
 # A move keeps this much of the window. More would mean more moves, and each is a long read.
 KEPT = 0.68
 AUTHORS_NOTE_TURNS = 3  # It steers only from near the end, so it is told again this often.
+
+
+_story = prepared(lambda story_id: Story.objects.filter(pk=story_id))
 
 
 class TooLong(EngineError):
@@ -64,7 +68,7 @@ class Ask:
 def build(ask: Ask) -> Prompt:
     """Call it in a transaction: it keeps the window and the notes that it chooses."""
     passage, choice = ask.passage, ask.narrator.choice
-    story, line = Story.objects.get(pk=passage.story_id), Line.to(passage)
+    story, line = _story(passage.story_id)[0], Line.to(passage)
     meter = Meter.of(story.pk, choice.model)
     room = int(ask.context * (1 - MARGIN)) - ask.narrator.reply_length
     standing = knowledge.standing(story, int(room * STANDING), meter.cost)
@@ -117,7 +121,7 @@ def build(ask: Ask) -> Prompt:
     told = notes.chosen + again
     if span.passages:
         span.notes[passage.pk] = [*scene.told_here, *told]
-        if told or not decided or span.settled_depth != passage.depth:
+        if told or not decided:
             span.save(choice.context)
         story_parts = span.parts()
     else:

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
-from typing import Self
+from typing import Any, Self
+
+from django.db.models import QuerySet
 
 from memory.scene import Note, Start
 from stories.history.line import Line
 from stories.models import Passage
+from stories.prepared import first, prepared
 from storyteller.narration import wording
 from storyteller.narration.meter import PER_MESSAGE, Meter
 from storyteller.narration.models import Window
@@ -29,20 +32,16 @@ class Span:
     @classmethod
     def last_used(cls, line: Line, context: int) -> Self | None:
         """The window of the nearest prompt on this line, grown to the line's end."""
-        windows = Window.objects.filter(passage__step__story=line.story_id, context=context)
-        recent = windows.filter(passage__step__depth__range=(line.depth - LOOK_BACK, line.depth))
-        newest = recent.order_by("-passage__step__depth").values_list(
-            "start_depth", "start_tail", "passage__step__depth"
-        )[:1]
-        for depth, tail, settled in newest:
-            span = cls(Start(depth, tail), list(line.passages(depth).only(*COLUMNS)), {}, settled)
-            told = windows.filter(
-                passage__step__depth__range=(depth, line.depth), start_depth=depth, start_tail=tail
-            )
-            for passage_id, notes in told.values_list("pk", "notes"):
-                span.notes[passage_id] = [Note(**note) for note in notes]
-            return span
-        return None
+        newest = first(_newest(line.story_id, line.depth - LOOK_BACK, line.depth, context))
+        if newest is None:
+            return None
+        depth, tail, settled = newest
+        notes = {
+            passage_id: [Note(**note) for note in told]
+            for passage_id, its_tail, told in _notes(line.story_id, depth, line.depth, context)
+            if its_tail == tail
+        }
+        return cls(Start(depth, tail), _passages(line.story_id, depth, line.depth), notes, settled)
 
     @classmethod
     def holding(cls, line: Line, tokens: int, meter: Meter) -> Self:
@@ -95,6 +94,30 @@ class Span:
             unique_fields=["passage"],
             update_fields=["context", "start_depth", "start_tail", "notes"],
         )
+
+
+def _windows(story_id: int, first: int, last: int, context: int) -> QuerySet[Window]:
+    return Window.objects.filter(
+        passage__step__story=story_id, passage__step__depth__range=(first, last), context=context
+    )
+
+
+@prepared
+def _newest(story_id: int, first: int, last: int, context: int) -> QuerySet[Window, Any]:
+    windows = _windows(story_id, first, last, context).order_by("-passage__step__depth")
+    return windows.values_list("start_depth", "start_tail", "passage__step__depth")[:1]
+
+
+@prepared
+def _notes(story_id: int, start: int, last: int, context: int) -> QuerySet[Window, Any]:
+    """A move leaves behind the notes that were told before it."""
+    windows = _windows(story_id, start, last, context).filter(start_depth=start)
+    return windows.values_list("pk", "start_tail", "notes")
+
+
+@prepared
+def _passages(story_id: int, first: int, last: int) -> QuerySet[Passage]:
+    return Line(story_id, last).passages(first).only(*COLUMNS)
 
 
 def _turn_told(passage: Passage) -> int:

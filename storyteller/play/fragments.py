@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.template.loader import render_to_string
 
 from memory.world import chips
-from stories.history import moves, writing
+from stories.history import line, moves, writing
 from stories.history.change import Change
 from stories.history.line import Line, with_takes
 from stories.models import Passage
+from stories.prepared import prepared
 from stories.templatetags.prose import render
 from storyteller.narration import live
 from storyteller.narration.live import Live
@@ -58,10 +60,15 @@ def news(passage: Passage | None = None) -> str:
     return render_to_string("play/news.html", {"passage": passage, "chips": changes})
 
 
+@prepared
+def _shown(story_id: int, first: int, last: int) -> QuerySet[Passage]:
+    return with_takes(Line(story_id, last).passages(first).only(*SHOWN))
+
+
 def _passages(shown: Line, first: int) -> list[Passage]:
     if first > shown.depth:
         return []
-    passages = list(with_takes(shown.passages(first).only(*SHOWN)))
+    passages = _shown(shown.story_id, first, shown.depth)
     changes = chips.under(passages)
     for passage in passages:
         passage.chips = changes.get(passage.pk, "")  # type: ignore[attr-defined]
@@ -91,9 +98,5 @@ def _state(change: Change) -> dict[str, Any]:
     }
     if running:
         return state | _telling(live.of(change) or Live(running.pk))
-    return state | {"unread_take": None if can_redo or failed else _last_take(here)}
-
-
-def _last_take(tip: Passage) -> int | None:
-    """Only a reply that a head move cut short can lie under the tip."""
-    return tip.children.order_by("-take").values_list("take", flat=True).first()
+    # Only a reply that a head move cut short can lie under the tip.
+    return state | {"unread_take": not (can_redo or failed) and line.takes_under(here)}

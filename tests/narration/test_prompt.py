@@ -48,7 +48,7 @@ def test_after_read_ahead_only_the_move_is_left_to_read(long, standin):
         long.play(move)
         assert unread(standin, standin.narrations[-1]) <= len(move) + 3
 
-    assert len({first_passage(chat) for chat in standin.narrations}) in (3, 4, 5)
+    assert len({first_passage(chat) for chat in standin.narrations}) in (2, 3, 4)
 
 
 def test_between_window_moves_each_prompt_extends_the_last(long, standin):

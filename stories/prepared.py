@@ -1,0 +1,60 @@
+"""Queries that are compiled once.
+
+SQLite answers a look-up in microseconds, and Django spends half a millisecond writing its SQL.
+On the way to the first word, that would be most of our time.
+"""
+
+from collections.abc import Callable
+from copy import copy
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import QuerySet
+
+P = ParamSpec("P")
+Row = TypeVar("Row")
+
+_MARK = 2**60
+_APART = 2**50
+
+
+def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
+    """Run the queryset that `build` returns, and list its rows.
+
+    `build` is called once, with marks for its arguments. So these must be positional numbers or
+    strings, which it passes unchanged to its filters.
+    """
+
+    @cache
+    def compiled(kinds: tuple[type, ...]) -> tuple[Any, Any, str, list[Any], list[int | None]]:
+        marks = [kind(_MARK + _APART * index) for index, kind in enumerate(kinds)]
+        rows = build(*marks)  # type: ignore[call-arg]
+        compiler = rows.query.chain().get_compiler(DEFAULT_DB_ALIAS)
+        sql, constants = compiler.as_sql()
+        changed = any(isinstance(c, int) and c > _APART and c not in marks for c in constants)
+        if changed or not all(mark in constants for mark in marks):
+            raise TypeError(f"{build.__name__} must pass each argument unchanged to a filter.")
+        places = [marks.index(each) if each in marks else None for each in constants]
+        return rows, compiler, sql, list(constants), places
+
+    @wraps(build)
+    def run(*arguments: P.args, **_: P.kwargs) -> list[Row]:
+        kinds = tuple(str if isinstance(each, str) else int for each in arguments)
+        template, shared, sql, constants, places = compiled(kinds)
+        values = [
+            c if at is None else arguments[at] for c, at in zip(constants, places, strict=True)
+        ]
+        if any(isinstance(value, int) and abs(value) >= 2**63 for value in values):
+            return []  # No row has such a number, and SQLite can't be asked for one.
+        compiler, rows = copy(shared), template.all()
+        compiler.connection = connections[DEFAULT_DB_ALIAS]
+        compiler.as_sql = lambda: (sql, values)
+        rows.query.get_compiler = lambda *_, **__: compiler
+        return list(rows)
+
+    return run
+
+
+def first(rows: list[Row]) -> Row | None:
+    return rows[0] if rows else None
