@@ -1,0 +1,35 @@
+"""How much of a note to tell, and when."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+
+from memory.scene import Scene
+
+BREAKS = (re.compile(r"\n|[.!?]\s|[。！？।؟]"), re.compile(r"\s"))
+LONGEST_TOKEN = 12  # Characters; it only bounds the search.
+
+
+def fitting(text: str, room: int, cost: Callable[[str], int]) -> int:
+    """How much of the text fits, ending on a sentence or a word if that wastes little."""
+    lengths = range(1, min(len(text), room * LONGEST_TOKEN) + 1)
+    if len(lengths) == len(text) and cost(text) <= room:
+        return len(text)
+    most = bisect_right(lengths, room, key=lambda length: cost(text[:length]))
+    for pattern in BREAKS:
+        if ends := [found.end() for found in pattern.finditer(text, most // 2, most)]:
+            return ends[-1]
+    return most
+
+
+def is_sent(scene: Scene) -> bool:
+    """Whether the prompt ends on the player's input, so that they are waiting for it."""
+    return bool(scene.passages) and scene.passages[-1].is_input
+
+
+def age(scene: Scene, turns_back: int) -> int:
+    """A held note's age in the turn that is about to be narrated.
+
+    It is the same when reading ahead as at Send, so what must be told again is read ahead.
+    """
+    return turns_back + (not is_sent(scene))
