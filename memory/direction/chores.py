@@ -1,8 +1,125 @@
-from collections.abc import Iterator
+"""Asking the model where the story could go."""
 
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+
+from memory.direction import situation
+from memory.direction.models import DIRECTION_LENGTH, Suggestion
+from memory.lore import telling, words
 from memory.scene import Cost, Job
+from memory.world.state import open_threads
 from stories.history.line import Line
+from stories.models import Kind, Passage
+
+OFFERED = 3
+THREADS = 5
+RECENT_PASSAGES = 6
+RECENT_CHARACTERS = 3000
+
+QUESTION = (
+    "Stop narrating. {threads}Suggest three different things that could happen next, {aim}. "
+    "Each is one short sentence in the story's language, about something new that the world or "
+    'another character does. Answer as JSON: {{"directions": ["...", "...", "..."]}}'
+)
+SCHEMA = {
+    "type": "object",
+    "properties": {
+        "directions": {
+            "type": "array",
+            "items": {"type": "string", "maxLength": DIRECTION_LENGTH},
+            "minItems": OFFERED,
+            "maxItems": OFFERED,
+        }
+    },
+    "required": ["directions"],
+    "additionalProperties": False,
+}
+MAX_TOKENS = 200
+
+
+@dataclass(frozen=True)
+class Suggest:
+    anchor: Passage
+    since: int
+    question: str
+    alone: str
+    is_stored: bool
+    schema: Mapping[str, Any]
+    max_tokens: int = MAX_TOKENS
+    is_summary: bool = False
+
+    @transaction.atomic
+    def finish(self, answer: str, *, cut: bool) -> None:
+        directions, anchor = _directions(answer), self.anchor
+        if self.is_stored:  # If the player has answered meanwhile, it is gone and stays gone.
+            Suggestion.objects.filter(anchor=anchor).update(directions=directions)
+        elif Passage.objects.filter(pk=anchor.pk).exists():
+            fields = {"story_id": anchor.story_id, "depth": anchor.depth, "directions": directions}
+            Suggestion.objects.get_or_create(anchor=anchor, defaults=fields)
 
 
 def due(line: Line, window_depth: int, room: int, cost: Cost) -> Iterator[Job]:
-    return iter(())
+    now = situation.on(line)
+    if now.is_open and now.suggestion and now.suggestion.directions is None:
+        yield _job(now.suggestion.anchor, room, cost, is_stored=True)
+    elif now.review and not now.suggestion:
+        # Short of the newest narration, so that retrying it does not ask all over again.
+        newest = line.at(line.depth)
+        anchor = line.at(line.depth - 1) if newest.kind == Kind.NARRATION else newest
+        yield _job(anchor, room, cost, is_stored=False)
+
+
+def after_correction(passage: Passage) -> None:
+    """Ask again for the suggestions that the old wording had just led up to."""
+    depths = (passage.depth, passage.depth + RECENT_PASSAGES - 1)
+    near = Suggestion.objects.filter(story=passage.story_id, depth__range=depths)
+    near.update(directions=None)
+
+
+def threads(line: Line) -> list[str]:
+    return [thread[:DIRECTION_LENGTH] for thread in open_threads(line)[:THREADS]]
+
+
+def _job(anchor: Passage, room: int, cost: Cost, *, is_stored: bool) -> Suggest:
+    line = Line.to(anchor)
+    question = _question(threads(line))
+    if cost(question) + MAX_TOKENS > room:
+        question = _question([])
+    recent = line.passages(max(anchor.depth - RECENT_PASSAGES + 1, 1))
+    story = "\n\n".join(recent.values_list("text", flat=True)) or anchor.story.premise
+
+    def alone(backwards: str) -> str:
+        return f"The story lately:\n{backwards[::-1]}\n\n{question}"
+
+    backwards = story[-RECENT_CHARACTERS:][::-1]  # It is the end that must fit.
+    length = telling.fitting(backwards, room - MAX_TOKENS, lambda text: cost(alone(text)))
+    return Suggest(anchor, anchor.depth, question, alone(backwards[:length]), is_stored, SCHEMA)
+
+
+def _question(threads: Sequence[str]) -> str:
+    if not threads:
+        return QUESTION.format(threads="", aim="to take the story somewhere new")
+    listed = "".join(f"- {thread}\n" for thread in threads)
+    return QUESTION.format(
+        threads=f"These threads are still open:\n{listed}", aim="each moving one of them on"
+    )
+
+
+def _directions(answer: str) -> list[str]:
+    """Each once. A malformed or cut answer gives none."""
+    try:
+        offered = json.loads(answer)["directions"]
+    except (ValueError, TypeError, KeyError, RecursionError):
+        return []
+    found: dict[str, str] = {}
+    for direction in offered if isinstance(offered, list) else ():
+        if isinstance(direction, str) and any(map(str.isalpha, direction)):
+            text = " ".join("".join(c if c.isprintable() else " " for c in direction).split())
+            # At the schema's limit the model is cut off, even in the middle of a word.
+            text = text[: telling.fitting(text, DIRECTION_LENGTH - 1, len)].strip()
+            found.setdefault(words.fold(text), text)
+    return list(found.values())[:OFFERED]

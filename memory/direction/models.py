@@ -1,6 +1,6 @@
 """A review is worked out from the line, never stored. Only what came of it is."""
 
-from typing import Self, TypeVar
+from typing import Self
 
 from django.db import models
 from django.db.models.functions import Coalesce
@@ -10,16 +10,6 @@ from stories.models import Passage, Story
 
 DIRECTION_LENGTH = 200  # Characters: about what direction's share of a small prompt holds.
 
-Row = TypeVar("Row", bound="Anchored")
-
-
-class AnchoredQuerySet(models.QuerySet[Row]):
-    def on(self, line: Line, first: int = 0) -> Self:
-        """Those that apply, from depth `first` on, newest first."""
-        return self.filter(
-            line.holds("anchor"), story=line.story_id, depth__range=(first, line.depth)
-        ).order_by("-depth")
-
 
 class Anchored(models.Model):
     anchor = models.OneToOneField(Passage, models.CASCADE, primary_key=True, related_name="+")
@@ -27,11 +17,16 @@ class Anchored(models.Model):
     story = models.ForeignKey(Story, models.CASCADE, related_name="+", db_index=False)
     depth = models.PositiveIntegerField()
 
-    objects = AnchoredQuerySet.as_manager()
-
     class Meta:
         abstract = True
         indexes = [models.Index(fields=["story", "depth"], name="%(class)ss_by_depth")]
+
+    @classmethod
+    def on(cls, line: Line, first: int = 0) -> models.QuerySet[Self]:
+        """Those that apply, from depth `first` on, newest first."""
+        return cls._default_manager.filter(
+            line.holds("anchor"), story=line.story_id, depth__range=(first, line.depth)
+        ).order_by("-depth")
 
 
 class Answer(Anchored):

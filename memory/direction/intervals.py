@@ -1,0 +1,27 @@
+"""How many turns pass between reviews."""
+
+from django.db.models import Q
+
+from memory.direction.models import Interval
+
+DEFAULT = 30
+SHORTEST, LONGEST = 3, 200
+OFF = 0
+
+
+def in_force(story_id: int | None) -> int:
+    """The story's own, or else the household's."""
+    rows = Interval.objects.filter(Q(story=None) | Q(story=story_id))
+    turns: dict[int | None, int] = dict(rows.values_list("story", "turns"))
+    return turns.get(story_id, turns.get(None, DEFAULT))
+
+
+def chosen(story_id: int | None) -> int | None:
+    return Interval.objects.filter(story=story_id).values_list("turns", flat=True).first()
+
+
+def choose(story_id: int | None, turns: int | None) -> None:
+    if turns is None:
+        Interval.objects.filter(story=story_id).delete()
+    else:
+        Interval.objects.update_or_create(story_id=story_id, defaults={"turns": turns})

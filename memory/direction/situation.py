@@ -1,0 +1,66 @@
+"""Where direction stands on a line, and what a player can do about it."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.db.models.functions import Right
+
+from memory.direction import intervals
+from memory.direction.models import Answer, Suggestion
+from memory.direction.review import COMPARED, Narrated, Review, decide
+from stories.history.line import Line
+from stories.models import Kind, Passage
+
+STEERED = 3  # The narrations that a chosen direction steers.
+READ = 2000  # Characters at the end of each narration.
+
+
+@dataclass(frozen=True)
+class Situation:
+    review: Review | None
+    answer: Answer | None
+    suggestion: Suggestion | None  # The newest since the answer.
+    steering: str
+    is_new: bool  # Whether the review fell due with the newest narration.
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the player is being offered a choice."""
+        return bool(self.review or (self.suggestion and self.suggestion.asked))
+
+    @property
+    def name(self) -> str:
+        """Changes with each answer, so that a card left open elsewhere can't answer twice."""
+        return f"{self.answer.pk}:{self.answer.direction}" if self.answer else ""
+
+
+def on(line: Line) -> Situation:
+    answer = Answer.on(line).first()
+    since = answer.depth if answer else 0
+    interval = intervals.in_force(line.story_id)
+    rows = narrations(line, since).reverse().values_list("turn", Right("text", READ))
+    told = [Narrated(*row) for row in rows[: max(interval, COMPARED) + 1]][::-1]
+    review = decide(told, interval)
+    return Situation(
+        review=review,
+        is_new=bool(review) and not decide(told[:-1], interval),
+        answer=answer,
+        suggestion=Suggestion.on(line, since).first(),
+        steering=answer.direction if answer and len(told) < STEERED else "",
+    )
+
+
+def narrations(line: Line, after: int) -> QuerySet[Passage]:
+    """The accepted turns past a depth. Other takes and failed turns are on no line."""
+    return line.passages(after + 1).filter(kind=Kind.NARRATION)
+
+
+def answer(head: Passage, direction: str) -> None:
+    """Take a direction or, with none, dismiss the review."""
+    Answer(anchor=head, story_id=head.story_id, depth=head.depth, direction=direction).save()
+    # So that any suggestion found at an answer's own passage is one that came after it.
+    Suggestion.objects.filter(anchor=head).delete()
+
+
+def ask(head: Passage) -> None:
+    Suggestion(anchor=head, story_id=head.story_id, depth=head.depth, asked=True).save()
