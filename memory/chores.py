@@ -22,5 +22,5 @@ def due(line: Line, window_depth: int, room: int, cost: Cost) -> Iterator[Job]:
 
 def after_correction(passage: Passage) -> None:
     """Drop what was made from the old wording, in the correction's own transaction."""
-    for source in (recall, world, summaries):
+    for source in (recall, world, summaries, direction):
         source.after_correction(passage)

@@ -2,8 +2,10 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
 
+from memory.direction.views import household_interval
 from stories.views import library
 from storyteller import assets
+from storyteller.household.owner import owner_only
 from storyteller.household.welcome import until_chosen
 
 
@@ -19,6 +21,7 @@ urlpatterns = [
     path("", until_chosen(library), name="home"),
     path("", include("stories.urls")),
     path("", include("storyteller.household.urls")),
+    path("settings/direction/", owner_only(household_interval), name="review_interval"),
     path("stories/<int:story_id>/", include("storyteller.play.urls")),
     path("stories/<int:story_id>/", include("memory.urls")),
     path("admin/", admin.site.urls),
