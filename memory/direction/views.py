@@ -22,7 +22,7 @@ CARD = "direction/card.html"
 @require_safe
 def card(request: MemberRequest, story_id: int) -> HttpResponse:
     with snapshot():
-        return _card(request, _head(request, story_id), shown=request.GET.get("shown"))
+        return _card(request, _head(request, story_id))
 
 
 @require_POST
@@ -81,31 +81,32 @@ def _is_stale(request: HttpRequest, head: Passage) -> bool:
 
 
 def _card(
-    request: HttpRequest,
-    head: Passage,
-    *,
-    shown: str | None = None,
-    problem: str = "",
-    typed: str = "",
+    request: HttpRequest, head: Passage, *, problem: str = "", typed: str = ""
 ) -> HttpResponse:
     line = Line.to(head)
     now = situation.on(line)
     directions = now.suggestion.directions if now.suggestion else None
     is_fresh = now.is_new or bool(now.suggestion and now.suggestion.pk == head.pk)
+    is_narrating = now.is_open and Narration.objects.filter(head=head.story_id).exists()
     context = {
         "now": now,
         "is_open": now.is_open,
         # If the player plays on, it folds to one line and leaves the screen to the story.
-        "is_unfolded": is_fresh and not Narration.objects.filter(head=head.story_id).exists(),
+        "is_unfolded": is_fresh and not is_narrating,
         "is_blank": not head.depth,
         "directions": directions,
         # Until the model has answered, or if it can't, the threads themselves are offered.
         "threads": chores.threads(line)[: chores.OFFERED] if now.is_open and not directions else [],
         "longest": DIRECTION_LENGTH,
     }
-    mark = str(zlib.crc32(render_to_string(CARD, context).encode()))
+    place = f"{head.pk if now.is_open else 0}:"
+    mark = place + str(zlib.crc32(render_to_string(CARD, context).encode()))
+    shown = request.GET.get("shown", "")
     if mark == shown:
         return HttpResponse(status=204)  # Redrawing would fold it, and take the focus away.
+    # An unfolded card sends its field. News from the model must not fold it under the player.
+    if "direction" in request.GET and shown.startswith(place) and not is_narrating:
+        context["is_unfolded"] = True
     if request.method == "POST":
         is_open = now.is_open or bool(typed)
         context |= {"is_open": is_open, "is_unfolded": True, "problem": problem, "typed": typed}

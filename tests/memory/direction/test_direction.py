@@ -303,8 +303,9 @@ def test_a_player_answers_the_card_and_undo_brings_it_back(browser, player):
 def test_the_narrators_ideas_reach_the_card_while_the_player_types(page, narrator, standin, player):
     ideas = Reply(json.dumps({"directions": WAYS}), hold=threading.Event())
     standin.answer = lambda body: ideas if "directions" in body["format"]["properties"] else "{}"
+    loop(player, 4)
     page.goto(player.story.get_absolute_url())
-    page.get_by_role("button", name="Suggest a direction").click()
+    page.get_by_text("Going in circles?").click()
     page.get_by_label("Your own direction").fill("A sto")
 
     ideas.hold.set()
@@ -315,5 +316,5 @@ def test_the_narrators_ideas_reach_the_card_while_the_player_types(page, narrato
     page.get_by_role("button", name=WAYS[1]).click()
     expect(page.get_by_text("Steering the next few turns")).to_be_visible()
     page.get_by_role("button", name="Continue").click()
-    expect(page.locator("#passages > .narration")).to_have_count(1)
+    expect(page.locator("#passages > .narration")).to_have_count(5)
     assert WAYS[1] in standin.narrations[-1]["messages"][-1]["content"]
