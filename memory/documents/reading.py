@@ -11,7 +11,8 @@ from memory.documents.problems import Refused
 
 PLAIN, MARKDOWN, PACKED = ("", ".txt", ".text"), (".md", ".markdown"), (".epub", ".pdf")
 SUFFIXES = (*PLAIN[1:], *MARKDOWN, *PACKED)
-UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff]")
+# Terminal colours, control characters and byte-order marks.
+UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufeff]")
 LONGEST_CHARACTER = 4  # Bytes.
 
 
@@ -26,18 +27,22 @@ def read(name: str, data: bytes) -> str:
 
         text = epub.read(data)
     elif suffix in MARKDOWN:
-        text = _markdown(_plain(data))
+        text = _markdown(_tidy(_plain(data)))
     elif suffix in PLAIN:
         text = _plain(data)
     else:
         raise Refused("kind")
-    lines = (line.rstrip() for line in UNPRINTABLE.sub("", text).splitlines())
-    text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+    text = _tidy(text)
     if len(text) > limits.CHARACTERS:
         raise Refused("long")
     if not any(map(str.isalnum, text)):
         raise Refused("scanned" if suffix in PACKED else "empty")
     return text
+
+
+def _tidy(text: str) -> str:
+    lines = UNPRINTABLE.sub("", text).replace("\xa0", " ").splitlines()
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in lines)).strip()
 
 
 def _plain(data: bytes) -> str:
@@ -47,7 +52,7 @@ def _plain(data: bytes) -> str:
         raise Refused("long")
     if (decoded := from_bytes(data).best()) is None:
         raise Refused("binary")
-    if len(text := str(decoded).removeprefix("\ufeff")) > 2 * limits.CHARACTERS:
+    if len(text := str(decoded)) > 2 * limits.CHARACTERS:
         raise Refused("long")
     return text
 
