@@ -1,19 +1,108 @@
-from collections.abc import Collection
+"""What recall tells the narrator."""
 
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from django.db import connection
+from django.utils.translation import gettext as _
+
+from memory.recall import ranking, words
+from memory.recall.search import Found, search
 from memory.scene import Choice, Cost, Note, Scene
 from stories.history.line import Line
 from stories.models import Story
+from stories.models.tree import INPUTS
 
-KINDS: tuple[str, ...] = ()
-
-
-def choose(scene: Scene) -> Choice:
-    return Choice()
-
-
-def outdated(line: Line, held: Collection[Note]) -> set[Note]:
-    return set()
+KINDS: tuple[str, ...] = ("recall", "memory")
+MISSES = 3
+ASKED = 1000  # Characters, from the end of the move or of the newest passage.
 
 
 def standing(story: Story, budget: int, cost: Cost) -> Choice:
-    return Choice()
+    return _fit(_pins(story.pk, "m.anchor_id IS NULL", []), budget, cost)
+
+
+def choose(scene: Scene) -> Choice:
+    held = {note.key for note in scene.held}
+    pins = _pins(scene.story.pk, *scene.line.holds_sql("m.anchor_id"))
+    choice = _fit((note for note in pins if note.key not in held), scene.room, scene.cost)
+    room = scene.room - sum(scene.cost(note.text) for note in choice.chosen)
+    text = (scene.move or (scene.passages[-1].text if scene.passages else ""))[-ASKED:]
+    if not text.strip():
+        return choice
+    ranked = ranking.rank(search(scene, text), text, is_move=bool(scene.move))
+    told = [note for note in (*scene.held, *choice.chosen) if note.kind in KINDS]
+    known = [set(words.terms(note.text)) for note in told] if ranked.worthy else []
+    for score, piece in ranked.worthy:
+        note = _note(piece, score, _why(piece))
+        terms = set(words.terms(note.text))
+        if note.key in held or any(words.repeats(terms, other) for other in known):
+            continue
+        choice += _fit([note], room, scene.cost)
+        if note in choice.chosen:
+            room -= scene.cost(note.text)
+    misses = (_note(p, score, _("Not relevant enough.")) for score, p in ranked.rest[:MISSES])
+    return choice + Choice(left_out=[note for note in misses if note.key not in held])
+
+
+def outdated(line: Line, held: Collection[Note]) -> set[Note]:
+    ids = {
+        kind: [int(n.key.split(":")[1]) for n in held if n.kind == kind] or [0] for kind in KINDS
+    }
+    marks = {kind: ", ".join(["%s"] * len(ids[kind])) for kind in KINDS}
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT 'recall:' || id FROM recall_piece WHERE id IN ({marks['recall']}) UNION ALL "
+            "SELECT 'memory:' || id || ':' || version FROM recall_memory "
+            f"WHERE id IN ({marks['memory']}) AND NOT forgotten",
+            [*ids["recall"], *ids["memory"]],
+        )
+        current = {key for (key,) in cursor.fetchall()}
+    return {note for note in held if note.key not in current}
+
+
+def _pins(story_id: int, where: str, parameters: list[int]) -> list[Note]:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT m.id, m.version, m.text, m.anchor_id, coalesce(anchor.depth, 0) "
+            "FROM recall_memory m INDEXED BY pinned_memories "
+            "LEFT JOIN stories_passage anchor ON anchor.id = m.anchor_id "
+            f"WHERE m.story_id = %s AND m.pinned AND NOT m.forgotten AND {where} ORDER BY m.id",
+            [story_id, *parameters],
+        )
+        return [
+            Note(f"memory:{pk}:{version}", _("Memory"), text, _("Pinned."), None, anchor, depth)
+            for pk, version, text, anchor, depth in cursor.fetchall()
+        ]
+
+
+def _fit(notes: Iterable[Note], room: int, cost: Cost) -> Choice:
+    choice = Choice()
+    for note in notes:
+        if (tokens := cost(note.text)) <= room:
+            choice.chosen.append(note)
+            room -= tokens
+        else:
+            choice.left_out.append(replace(note, why=_("There is no room for it.")))
+    return choice
+
+
+def _note(piece: Found, score: float, why: str) -> Note:
+    key, text = f"recall:{piece.id}", " ".join(piece.words.split())
+    if piece.memory_id:
+        key, label = f"memory:{piece.memory_id}:{piece.version}", _("Memory")
+    elif piece.document is not None:
+        label = _("Document: %(name)s") % {"name": piece.document}
+        text = f"From {piece.document[:40]}: {text}"
+    else:
+        label = _("Recalled from turn %(turn)d") % {"turn": piece.turn}
+        text = f"Earlier{', the player' if piece.kind in INPUTS else ''}: {text}"
+    return Note(key, label, text, why, round(score, 2), piece.passage_id, piece.depth)
+
+
+def _why(piece: Found) -> str:
+    if piece.nearness is None:
+        return _("It shares telling words.")
+    return (
+        _("It is close in meaning and wording.") if piece.shared else _("It is close in meaning.")
+    )

@@ -17,6 +17,8 @@ DEPTHS_A_SHELF = 128
 OWN_SHELF = 2**30
 CHARACTERS_A_SHELF = 2**16
 SHELVES_A_DOCUMENT = 2**10
+# The words of the piece `p`, which is joined to its `passage`.
+WORDS_SQL = "coalesce(nullif(p.copy, ''), substr(passage.text, p.start + 1, p.\"end\" - p.start))"
 
 
 class Row(NamedTuple):

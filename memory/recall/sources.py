@@ -7,6 +7,7 @@ from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from memory.recall import pieces
+from memory.recall.embedding import latest_space
 from memory.recall.models import Document, Piece, Shelf
 from stories.erasing import erase
 from stories.models import Story
@@ -39,7 +40,7 @@ def progress(document: Document) -> Progress:
     )
     listed = Piece.objects.filter(story=document.story_id, listed=True)
     counts = listed.filter(shelf__range=_shelves(document)).aggregate(
-        all=Count("pk"), embedded=Count("pk", filter=~Q(space=0))
+        all=Count("pk"), embedded=Count("pk", filter=Q(space=latest_space(document.story_id) or -1))
     )
     return Progress(indexed, indexed * counts["embedded"] / (counts["all"] or 1))
 
