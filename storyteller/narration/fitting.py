@@ -15,6 +15,7 @@ from stories.models import Passage
 from storyteller.background import in_thread, start
 from storyteller.engines import embedder_for
 from storyteller.engines.protocol import Choice, EngineError, Overflow
+from storyteller.narration.models import Window
 from storyteller.narration.prompt import Ask, Prompt, build
 
 T = TypeVar("T")
@@ -29,7 +30,12 @@ _last_vector: tuple[Choice, str, Vector] | None = None  # A draft is often sent 
 
 async def prompt_for(ask: Ask) -> Prompt:
     text = ask.draft or ask.passage.text
-    vector = await _vector(ask.narrator.embedding, text[-EMBEDDED_CHARACTERS:])
+    choice = ask.narrator.embedding
+    # Undo and Redo come back to places whose notes are chosen, and ask nothing of the embedder.
+    is_back = bool(
+        choice and ask.ahead and not ask.draft and await in_thread(_was_read, ask.passage)
+    )
+    vector = await _vector(choice, text[-EMBEDDED_CHARACTERS:], may_ask=not is_back)
     return await in_thread(_build, replace(ask, vector=vector))
 
 
@@ -65,12 +71,18 @@ def _build(ask: Ask) -> Prompt:
     return build(ask)
 
 
-async def _vector(choice: Choice | None, text: str) -> Vector | None:
+def _was_read(passage: Passage) -> bool:
+    return passage.continued or Window.objects.filter(pk=passage.pk).exists()
+
+
+async def _vector(choice: Choice | None, text: str, *, may_ask: bool) -> Vector | None:
     """Without one, recall goes by keywords alone."""
     if choice is None or not text.strip():
         return None
     if _last_vector and _last_vector[:2] == (choice, text):
         return _last_vector[2]
+    if not may_ask:
+        return None
     with suppress(TimeoutError):
         # Shielded, so that a model which is loading goes on loading.
         return await asyncio.wait_for(
