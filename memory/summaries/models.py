@@ -1,9 +1,17 @@
 from typing import Self
 
 from django.db import models
+from django.db.models.expressions import RawSQL
 
 from stories.history.line import Line
 from stories.models import Passage, Story
+
+# Down the tree and not along the line, since kept storylines have summaries too.
+DESCENDANTS = """
+    WITH RECURSIVE below(id) AS (
+        SELECT %s UNION ALL SELECT p.id FROM stories_passage p JOIN below ON p.parent_id = below.id
+    ) SELECT id FROM below
+"""
 
 
 class Rebuild(models.TextChoices):
@@ -18,6 +26,12 @@ class SummaryQuerySet(models.QuerySet["Summary"]):
         depth = line.depth if last is None else last
         rows = self.filter(line.holds("anchor"), story=line.story_id, depth__lte=depth)
         return rows.order_by("-depth")
+
+    def covering(self, passage: Passage) -> Self:
+        """Those that tell of the passage, on every storyline."""
+        return self.filter(
+            anchor__in=RawSQL(DESCENDANTS, [passage.pk]), first_depth__lte=passage.depth
+        )
 
     def stretches(self) -> Self:
         return self.filter(is_rollup=False)
@@ -68,3 +82,7 @@ class Summary(models.Model):
 
     def __str__(self) -> str:
         return f"Summary of turns {self.first_turn} to {self.turn}"
+
+    def flag_later_rollups(self) -> None:
+        later = Summary.objects.covering(self.anchor).rollups().exclude(pk=self.pk)
+        later.update(flagged=True)

@@ -1,4 +1,11 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from memory.summaries import views
 
 app_name = "summaries"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", views.so_far),
+    path("<int:pk>/", views.edit),
+    path("<int:pk>/rebuild/", views.act, {"deleting": False}),
+    path("<int:pk>/delete/", views.act, {"deleting": True}),
+]

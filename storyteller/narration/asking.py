@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from memory import chores
 from memory.scene import Job
+from memory.summaries.jobs import Haste, SummaryJob
 from stories.history import line
 from stories.history.change import Stale
 from stories.history.line import Line, snapshot
@@ -15,10 +16,13 @@ from storyteller.narration.meter import Meter
 from storyteller.narration.model import Model
 from storyteller.narration.parts import Section, messages
 from storyteller.narration.prompt import Prompt
+from storyteller.play import audience
 
 PLAIN = Sampling(temperature=0.0, repeat_penalty=1.0)
+AFRESH = Sampling(temperature=0.5, repeat_penalty=1.0)  # Or Rebuild would give the same words.
 ALONE = Message("system", "You keep the records of a story. Answer exactly what you are asked.")
 USABLE = 0.9  # Of the context: these prompts are counted by the story's calibration.
+COLD = 0.9
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class Question:
     model: Model
     request: Request
     follows_story: bool = False
+    wipes: bool = False  # Whether the narrator will have to read its prompt again afterwards.
 
 
 def next_question(
@@ -36,25 +41,50 @@ def next_question(
     meter = Meter() if summariser else prompt.meter
     context = min(narrator.context, (summariser or narrator).context)
     room = int(context * USABLE) - meter.total([ALONE, ALONE])
-    unrelated = None
     with snapshot():
         if not line.is_on_line(head):
             raise Stale
-        for job in chores.due(Line.to(head), prompt.start.depth, room, meter.cost):
-            if summariser and job.is_summary:
-                return Question(job, summariser, _alone(job)), False
-            if request := _after_the_story(job, prompt):
-                return Question(job, narrator, request, follows_story=True), False
-            unrelated = unrelated or job
-    if unrelated and may_wipe:
-        return Question(unrelated, narrator, _alone(unrelated)), False
-    return None, unrelated is not None
+        jobs = chores.due(Line.to(head), prompt.start.depth, room, meter.cost)
+        questions = [_question(job, prompt, narrator, summariser) for job in jobs]
+    # If nobody has this story open, the cache holds another one, and its prompt would wipe that.
+    is_open = audience.watches(head.story_id)
+    harmless = [q for q in questions if not q.wipes and (is_open or q.model is not narrator)]
+    allowed = {Haste.AT_ONCE} | (
+        {Haste.WHEN_COLD} if is_open and _is_cold(prompt, narrator) else set()
+    )
+    # These go first: a question that follows the story would fill the cache that they wipe.
+    pressing = [q for q in questions if q.wipes and _haste(q.job) in allowed]
+    in_a_pause = sorted(questions, key=lambda q: q.wipes) if may_wipe else []
+    question = next(iter(pressing + harmless + in_a_pause), None)
+    return question, question is None and bool(questions)
+
+
+def _question(job: Job, prompt: Prompt, narrator: Model, summariser: Model | None) -> Question:
+    if summariser and job.is_summary:
+        # Another model leaves the cache alone, but a summary of what has left changes the prompt.
+        return Question(job, summariser, _alone(job), wipes=_has_left(job, prompt))
+    if request := _after_the_story(job, prompt):
+        return Question(job, narrator, request, follows_story=True)
+    return Question(job, narrator, _alone(job), wipes=True)
+
+
+def _haste(job: Job) -> Haste:
+    return job.haste if isinstance(job, SummaryJob) else Haste.IN_A_PAUSE
+
+
+def _is_cold(prompt: Prompt, narrator: Model) -> bool:
+    """Whether nearly all of the window is unread, as it is when the window has just moved."""
+    window = sum(len(message.content) for message in prompt.messages[1:])
+    return narrator.unread(prompt.messages) > window * COLD
+
+
+def _has_left(job: Job, prompt: Prompt) -> bool:
+    return job.since < prompt.start.depth + (prompt.start.tail is not None)
 
 
 def _after_the_story(job: Job, prompt: Prompt) -> Request | None:
     """The story's own prompt, cut at the job's anchor, if that holds all that the job needs."""
-    start = prompt.start
-    if job.since < start.depth + (start.tail is not None):
+    if _has_left(job, prompt):
         return None
     story = (i for i, part in enumerate(prompt.parts) if part.section == Section.STORY)
     end = next((i for i in story if prompt.parts[i].passage_id == job.anchor.pk), None)
@@ -72,4 +102,5 @@ def _alone(job: Job) -> Request:
 
 
 def _request(job: Job, prompt: Sequence[Message]) -> Request:
-    return Request(prompt, job.max_tokens, PLAIN, schema=job.schema)
+    sampling = AFRESH if _haste(job) == Haste.AT_ONCE else PLAIN
+    return Request(prompt, job.max_tokens, sampling, schema=job.schema)

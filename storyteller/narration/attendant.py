@@ -117,7 +117,7 @@ class _Round:
         if question and question.follows_story:
             await self._try("question", partial(self._answer, question))
             return True
-        will_wipe = question and question.model is self.model
+        will_wipe = question and question.wipes
         if not will_wipe and await self._try("reading", partial(self._read_ahead, ask, prompt)):
             return True
         while indexing and not self.attendant.woken.is_set():

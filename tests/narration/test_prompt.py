@@ -4,7 +4,10 @@ from os.path import commonprefix
 
 import pytest
 
+from memory import chores
+from stories.history.change import current
 from storyteller.household.models import HouseholdNarrator
+from storyteller.narration.meter import Meter
 from storyteller.narration.models import PromptRecord
 from tests import prose
 from tests.device import text_of
@@ -106,7 +109,10 @@ def test_a_slow_model_reads_ahead_in_growing_slices_and_narration_cuts_in(open_s
 
     stuck = Reply("The", end="length", hold=hold)
     standin.read_ahead = read
-    device = open_story(build_story(14, prose=prose.replies(1)))
+    story = build_story(14, prose=prose.replies(1))
+    while job := next(chores.due(current(story.pk).line, 1, 4000, Meter().cost), None):
+        job.finish("", cut=False)  # Or a summary would read most of the story first.
+    device = open_story(story)
     assert stuck.held.wait(30)
 
     device.play("I wait.")

@@ -1,0 +1,46 @@
+"""Reading a model's answer, which may be cut short, or not be what was asked for."""
+
+from dataclasses import dataclass
+
+from jiter import from_json
+
+from memory.summaries import questions
+from memory.summaries.grounding import grounded, is_finished, sentences
+
+# A summary may put things in its own words. A memory is told to the narrator as true, by itself.
+SUMMARY_SHARE = 0.5
+FACT_SHARE = 0.75
+LONGEST_FACT = 300  # Characters.
+
+
+@dataclass(frozen=True)
+class Answer:
+    summary: str = ""
+    facts: tuple[str, ...] = ()
+
+
+def read(answer: str, source: str) -> Answer:
+    """As much of the answer as is whole, and is borne out by `source`."""
+    whole, begun = _fields(answer, cut_strings=False), _fields(answer, cut_strings=True)
+    told = sentences(_text(begun.get("summary")))
+    if told and "summary" not in whole and not is_finished(told[-1]):
+        told.pop()
+    listed = whole.get("facts")
+    facts = [_text(fact) for fact in listed] if isinstance(listed, list) else []
+    facts = grounded((fact for fact in facts if len(fact) <= LONGEST_FACT), source, FACT_SHARE)
+    summary = "".join(grounded(told, source, SUMMARY_SHARE)).strip()
+    return Answer(summary or " ".join(facts), tuple(facts[: questions.FACTS]))
+
+
+def _fields(answer: str, *, cut_strings: bool) -> dict[str, object]:
+    # A server that ignores the schema may let the model put words or a fence before the JSON.
+    data = answer[max(answer.find("{"), 0) :]
+    try:
+        found = from_json(data.encode(), partial_mode="trailing-strings" if cut_strings else True)
+    except ValueError:
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+def _text(value: object) -> str:
+    return " ".join(value.replace("\0", "").split()) if isinstance(value, str) else ""

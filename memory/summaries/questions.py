@@ -1,0 +1,55 @@
+"""What the model is asked. A schema adds nothing to a prompt, so each question gives its shape."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from stories.models import Kind, Passage
+
+FACTS = 3
+FRAMES: dict[str, str] = {Kind.DO: "> {}", Kind.SAY: '> I say: "{}"', Kind.ADJUSTMENT: "[{}]"}
+QUOTED = 50  # Characters: enough to find a place in the story.
+
+# No maxLength: a large one crashes Ollama's runner, and a small one cuts a sentence.
+ROLLUP_SCHEMA: dict[str, Any] = {
+    "type": "object",
+    "properties": {"summary": {"type": "string"}},
+    "required": ["summary"],
+}
+STRETCH_SCHEMA: dict[str, Any] = {
+    "type": "object",
+    "properties": {
+        "summary": {"type": "string"},
+        "facts": {"type": "array", "items": {"type": "string"}, "maxItems": FACTS},
+    },
+    "required": ["summary", "facts"],
+}
+
+PAUSE = "Pause the story. Do not continue it."
+STRETCH = (
+    "Summarize {what} in the story's language, in the past tense, in at most {words} words. Then "
+    f"list up to {FACTS} facts that it states about people, places or things, each one short "
+    'sentence. Add nothing. Answer in JSON, with "summary" and "facts".'
+)
+ROLLUP = (
+    "Notes on the story so far, in order:\n{notes}\n\n"
+    "Merge these notes into one summary in their language, from the first event to the last, in at "
+    'most {words} words. Keep the names. Add nothing. Answer in JSON, with "summary".'
+)
+
+
+def transcript(passages: Iterable[Passage]) -> str:
+    return "\n\n".join(FRAMES.get(p.kind, "{}").format(p.text) for p in passages)
+
+
+def stretch_after_the_story(text: str, words: int) -> str:
+    start = " ".join(text[:QUOTED].split())
+    return f"{PAUSE} " + STRETCH.format(what=f"the story from “{start}…” to here", words=words)
+
+
+def stretch_alone(text: str, earlier: str, words: int) -> str:
+    lead = f"Earlier: {earlier}\n\n" if earlier else ""
+    return f"Story:\n{lead}{text}\n\n" + STRETCH.format(what="the story above", words=words)
+
+
+def rollup(notes: Iterable[str], words: int) -> str:
+    return ROLLUP.format(notes="\n".join(notes), words=words)
