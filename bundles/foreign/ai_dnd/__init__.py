@@ -1,0 +1,1 @@
+"""The files of AI-DnD, and of its fork Adventure Storyteller."""
