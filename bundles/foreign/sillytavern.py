@@ -169,7 +169,8 @@ def read(family: Sequence[Chat], cards: Sequence[Scenario]) -> Reading:
     def short(name: str) -> str:
         return name.removeprefix(f"{main.parent or main.account.stem} - ")
 
-    tree, paths, summaries, checkpoints = Tree(account), [], {}, dict[str, int]()
+    tree, paths = Tree(account), []
+    summaries, checkpoints = dict[int, str](), dict[str, int]()
     is_group = len({speaker for chat in family for speaker in chat.speakers if speaker}) > 1
     for chat in family:
         steps = list(map(_with_name, chat.steps, chat.speakers)) if is_group else chat.steps[:]

@@ -10,7 +10,11 @@ from bundles.document import MOST_CARDS, Card, Lore, Reading
 from bundles.foreign import lore, macros
 from bundles.foreign.fields import Account, Fields
 
-_LOGIC: dict[int | None, Literal["not_all", "none", "all"]] = {1: "not_all", 2: "none", 3: "all"}
+_LOGIC: dict[int | None, Literal["any", "not_all", "none", "all"]] = {
+    1: "not_all",
+    2: "none",
+    3: "all",
+}
 _DECORATOR = re.compile(r"^@@+(\w*)(.*)\n?", re.MULTILINE)
 
 

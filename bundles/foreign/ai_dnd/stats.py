@@ -28,7 +28,7 @@ class _Copy(msgspec.Struct, gc=False):
 
 
 def rules(schema: Fields, account: Account) -> tuple[Tracker, ...]:
-    trackers = {}
+    trackers: dict[str, Tracker] = {}
     for key, name, kind, cues, rule in islice(_definitions(schema), MOST_TRACKERS + 1):
         if len(trackers) == MOST_TRACKERS:
             raise BadFile(_too_many(), schema.place)
