@@ -1,15 +1,18 @@
-"""A chosen direction is kept near the end of the next few prompts."""
+"""A chosen direction is told before each of the next few narrations."""
 
 import zlib
 from collections.abc import Collection
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from memory.direction.models import Answer
-from memory.direction.situation import STEERED, narrations
+from memory.direction.situation import STEERED, last_answer, narrations
 from memory.lore import telling
 from memory.scene import Choice, Note, Scene
 from stories.history.line import Line
+from stories.models import Passage
+from stories.prepared import prepared
 
 KINDS: tuple[str, ...] = ("direction",)
 
@@ -17,11 +20,11 @@ CUE = "Steer the story this way now: "
 
 
 def choose(scene: Scene) -> Choice:
-    answer = Answer.on(scene.line).first()
+    answer = last_answer(scene.line)
     if not answer or not answer.direction or not _steers(answer, scene.line):
         return Choice()
     key = _key(answer)
-    if any(n.key == key and telling.age(scene, turns) <= 1 for n, turns in scene.held.items()):
+    if any(note.key == key and turns == 0 for note, turns in scene.held.items()):
         return Choice()
     length = telling.fitting(answer.direction, scene.room, lambda text: scene.cost(CUE + text))
     if length == len(answer.direction):
@@ -47,7 +50,12 @@ def outdated(line: Line, held: Collection[Note]) -> set[Note]:
 
 
 def _steers(answer: Answer, line: Line) -> bool:
-    return narrations(line, answer.depth).values("pk")[:STEERED].count() < STEERED
+    return len(_steered(line.story_id, answer.depth + 1, line.depth)) < STEERED
+
+
+@prepared
+def _steered(story_id: int, first: int, last: int) -> QuerySet[Passage, int]:
+    return narrations(Line(story_id, last), first).values_list("pk", flat=True)[:STEERED]
 
 
 def _key(answer: Answer) -> str:

@@ -10,6 +10,7 @@ from memory.direction.models import Answer, Suggestion
 from memory.direction.review import COMPARED, Narrated, Review, decide
 from stories.history.line import Line
 from stories.models import Kind, Passage
+from stories.prepared import prepared
 
 STEERED = 3  # The narrations that a chosen direction steers.
 READ = 2000  # Characters at the end of each narration.
@@ -35,10 +36,10 @@ class Situation:
 
 
 def on(line: Line) -> Situation:
-    answer = Answer.on(line).first()
+    answer = last_answer(line)
     since = answer.depth if answer else 0
     interval = intervals.in_force(line.story_id)
-    rows = narrations(line, since).reverse().values_list("turn", Right("text", READ))
+    rows = narrations(line, since + 1).reverse().values_list("turn", Right("text", READ))
     told = [Narrated(*row) for row in rows[: max(interval, COMPARED) + 1]][::-1]
     review = decide(told, interval)
     return Situation(
@@ -50,9 +51,18 @@ def on(line: Line) -> Situation:
     )
 
 
-def narrations(line: Line, after: int) -> QuerySet[Passage]:
-    """The accepted turns past a depth. Other takes and failed turns are on no line."""
-    return line.passages(after + 1).filter(kind=Kind.NARRATION)
+def last_answer(line: Line) -> Answer | None:
+    return next(iter(_last_answer(line.story_id, line.depth)), None)
+
+
+@prepared
+def _last_answer(story_id: int, depth: int) -> QuerySet[Answer]:
+    return Answer.on(Line(story_id, depth))[:1]
+
+
+def narrations(line: Line, first: int) -> QuerySet[Passage]:
+    """The accepted turns from a depth on. Other takes and failed turns are on no line."""
+    return line.passages(first).filter(kind=Kind.NARRATION)
 
 
 def answer(head: Passage, direction: str) -> None:

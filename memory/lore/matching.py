@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from django.db import connection
+from django.db.models import QuerySet
 
 from memory.lore import words
-from memory.lore.models import Card, Logic
+from memory.lore.models import Card, Logic, Trigger
+from stories.prepared import prepared
 
 MOST_CARDS = 200  # Far more than a prompt could take.
 
@@ -24,6 +26,8 @@ def called_up(story_id: int, texts: Sequence[str]) -> dict[int, tuple[str, int]]
 
     The texts come newest first. So do the cards, after their priority.
     """
+    if not _any_trigger(story_id):
+        return {}
     split = [words.split(text) for text in texts]
     phrases = [words.phrase(text) for text in split]
     everything = "\n".join(phrases)
@@ -42,6 +46,11 @@ def called_up(story_id: int, texts: Sequence[str]) -> dict[int, tuple[str, int]]
             )
             found.append((-priority, place, card_id, key))
     return {card_id: (key, place) for _, place, card_id, key in sorted(found)}
+
+
+@prepared
+def _any_trigger(story_id: int) -> QuerySet[Trigger, int]:
+    return Trigger.objects.filter(story=story_id).values_list("pk", flat=True)[:1]
 
 
 def as_typed(card: Card, phrase: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from memory.lore import matching, telling, words
@@ -12,6 +13,7 @@ from memory.lore.models import Card
 from memory.scene import Choice, Cost, Note, Scene
 from stories.history.line import Line
 from stories.models import Story
+from stories.prepared import prepared
 
 KINDS: tuple[str, ...] = ("lore",)
 
@@ -46,7 +48,7 @@ def choose(scene: Scene) -> Choice:
     read_ahead = sum(
         scene.cost(note.text)
         for note, turns in scene.held.items()
-        if note.kind in KINDS and turns == 1 and telling.is_sent(scene)
+        if note.kind in KINDS and turns == 0 and note not in scene.told_here
     )
     for card in map(cards.__getitem__, wanted):
         key, place = called[card.pk]
@@ -65,9 +67,8 @@ def choose(scene: Scene) -> Choice:
 
 
 def standing(story: Story, budget: int, cost: Cost) -> Choice:
-    cards = Card.objects.filter(story=story, always_on=True, enabled=True).exclude(text="")
     choice, room = Choice(), budget
-    for card in cards.only(*TOLD).order_by("-priority", "pk")[:CONSIDERED_ALWAYS]:
+    for card in _always_on(story.pk):
         if note := _what_fits(card, 0, room, budget // 4, cost):
             why = _("Always on.")
             if (told := Told.of(note)).end < told.length:
@@ -80,6 +81,12 @@ def standing(story: Story, budget: int, cost: Cost) -> Choice:
     return choice
 
 
+@prepared
+def _always_on(story_id: int) -> QuerySet[Card]:
+    cards = Card.objects.filter(story=story_id, always_on=True, enabled=True).exclude(text="")
+    return cards.only(*TOLD).order_by("-priority", "pk")[:CONSIDERED_ALWAYS]
+
+
 def outdated(line: Line, held: Collection[Note]) -> set[Note]:
     told = {note: Told.of(note) for note in held}
     cards = Card.objects.filter(pk__in=[t.card_id for t in told.values()])
@@ -89,7 +96,8 @@ def outdated(line: Line, held: Collection[Note]) -> set[Note]:
 
 def _recent(scene: Scene) -> list[str]:
     """The move, then the passages before it, newest first."""
-    before = scene.passages[:-1] if telling.is_sent(scene) else scene.passages
+    is_sent = scene.passages and scene.passages[-1].is_input
+    before = scene.passages[:-1] if is_sent else scene.passages
     texts, left = [scene.move], RECENT_CHARACTERS
     for passage in reversed(before[-RECENT_PASSAGES:]):
         if len(passage.text) > left:
@@ -107,14 +115,14 @@ def _untold(scene: Scene, called: Collection[int]) -> dict[int, int]:
     for note, turns in sorted(scene.held.items(), key=lambda held: -held[1]):
         if note.kind in KINDS:
             told = Told.of(note)
-            newest[told.card_id] = telling.age(scene, turns), told
+            newest[told.card_id] = turns, told
     starts = {}
     for card_id in called:
         if card_id not in newest or newest[card_id][0] > LONG_AGO:
             starts[card_id] = 0
             continue
         age, told = newest[card_id]
-        if told.end < told.length and age > 1:
+        if told.end < told.length and age > 0:
             starts[card_id] = told.end
     return starts
 

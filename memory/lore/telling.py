@@ -1,10 +1,8 @@
-"""How much of a note to tell, and when."""
+"""Shortening a note to its room."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-
-from memory.scene import Scene
 
 BREAKS = (re.compile(r"\n|[.!?]\s|[。！？।؟]"), re.compile(r"\s"))
 LONGEST_TOKEN = 12  # Characters; it only bounds the search.
@@ -20,16 +18,3 @@ def fitting(text: str, room: int, cost: Callable[[str], int]) -> int:
         if ends := [found.end() for found in pattern.finditer(text, most // 2, most)]:
             return ends[-1]
     return most
-
-
-def is_sent(scene: Scene) -> bool:
-    """Whether the prompt ends on the player's input, so that they are waiting for it."""
-    return bool(scene.passages) and scene.passages[-1].is_input
-
-
-def age(scene: Scene, turns_back: int) -> int:
-    """A held note's age in the turn that is about to be narrated.
-
-    It is the same when reading ahead as at Send, so what must be told again is read ahead.
-    """
-    return turns_back + (not is_sent(scene))

@@ -226,8 +226,7 @@ def test_a_direction_steers_the_next_few_prompts_on_its_own_line_only(narrator, 
 
     prompts = [turn(player, move) for move in "bcdef"]
 
-    assert [STORM in prompt[-1] for prompt in prompts] == [True, False, True, False, False]
-    assert all(STORM in "".join(prompt) for prompt in prompts[:3])
+    assert [STORM in prompt[-1] for prompt in prompts] == [True, True, True, False, False]
     player.undo(6)
     assert STORM not in "".join(turn(player, "other"))
 
