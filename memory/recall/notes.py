@@ -14,7 +14,6 @@ from stories.models import Story
 from stories.models.tree import INPUTS
 
 KINDS: tuple[str, ...] = ("recall", "memory")
-MISSES = 3
 ASKED = 1000  # Characters, from the end of the move or of the newest passage.
 
 
@@ -30,7 +29,7 @@ def choose(scene: Scene) -> Choice:
     text = (scene.move or (scene.passages[-1].text if scene.passages else ""))[-ASKED:]
     if not text.strip():
         return choice
-    ranked = ranking.rank(search(scene, text), text, is_move=bool(scene.move))
+    ranked = ranking.rank(search(scene, text), scene.move)
     told = [note for note in (*scene.held, *choice.chosen) if note.kind in KINDS]
     known = [set(words.terms(note.text)) for note in told] if ranked.worthy else []
     for score, piece in ranked.worthy:
@@ -41,7 +40,7 @@ def choose(scene: Scene) -> Choice:
         choice += _fit([note], room, scene.cost)
         if note in choice.chosen:
             room -= scene.cost(note.text)
-    misses = (_note(p, score, _("Not relevant enough.")) for score, p in ranked.rest[:MISSES])
+    misses = (_note(p, score, _("Not relevant enough.")) for score, p in ranked.misses)
     return choice + Choice(left_out=[note for note in misses if note.key not in held])
 
 

@@ -1,14 +1,31 @@
-"""Which of the pieces found are worth their tokens."""
+"""Which of the pieces found are worth their tokens. The figures come from the tuning set."""
 
+import re
 from dataclasses import dataclass
 
 from memory.recall import words
-from memory.recall.search import Found
+from memory.recall.search import Found, Search
+from stories.models import Kind
 
-WORDS = 0.2
-LEAST = 0.35
-LEAST_BY_WORDS = 0.3
-MOST = 5
+WORDS_BESIDE_MEANING = 0.1
+WORDS_AGAINST_MEANING = 0.55  # For what the model misses: a made-up name, another language.
+COST_OF_A_CHARACTER = 0.0006
+NUDGE = 0.05  # For a memory, and against an old move, which is like a new one just by its form.
+QUESTION_MARK = re.compile("[?？؟]")
+SMALL_TALK = 0.6  # A question whose terms weigh less, such as "Who are you?", names nothing.
+MISSES = 3
+
+
+@dataclass(frozen=True)
+class Appetite:
+    least: float
+    behind_best: float  # So that a clear winner comes alone.
+    most: int
+
+
+QUESTION = Appetite(least=0.2, behind_best=0.2, most=12)
+MOVE = Appetite(least=0.35, behind_best=0.1, most=2)
+NO_MOVE = Appetite(least=0.5, behind_best=0, most=1)
 
 
 @dataclass(frozen=True)
@@ -16,17 +33,39 @@ class Ranked:
     """Pieces with their scores, best first."""
 
     worthy: list[tuple[float, Found]]
-    rest: list[tuple[float, Found]]
+    misses: list[tuple[float, Found]]
 
 
-def rank(found: list[Found], text: str, *, is_move: bool) -> Ranked:
-    distinct: list[tuple[float, Found]] = []
-    for piece in sorted(found, key=lambda piece: (-_score(piece), -piece.depth, piece.id)):
-        if not any(words.repeats(piece.terms, other.terms) for _, other in distinct):
-            distinct.append((_score(piece), piece))
-    count = sum(score >= LEAST for score, _ in distinct[:MOST])
-    return Ranked(distinct[:count], distinct[count:])
+def rank(search: Search, move: str) -> Ranked:
+    appetite = MOVE if move else NO_MOVE
+    if QUESTION_MARK.search(move) and search.weight >= SMALL_TALK:
+        appetite = QUESTION
+    scored = [
+        (_score(piece), piece)
+        for piece in search.found
+        if not _is_old_move(piece) or (appetite is QUESTION and not piece.terms <= search.terms)
+    ]
+    scored.sort(key=lambda pair: (-pair[0], -pair[1].depth, pair[1].id))
+    ranked = Ranked([], [])
+    for score, piece in scored:
+        if any(words.repeats(piece.terms, p.terms) for _, p in (*ranked.worthy, *ranked.misses)):
+            continue
+        least = max(appetite.least, scored[0][0] - appetite.behind_best)
+        is_worthy = score >= least and len(ranked.worthy) < appetite.most
+        (ranked.worthy if is_worthy else ranked.misses).append((score, piece))
+        if len(ranked.misses) == MISSES:
+            break
+    return ranked
 
 
 def _score(piece: Found) -> float:
-    return piece.shared if piece.nearness is None else piece.nearness + WORDS * piece.shared
+    score = piece.shared * min(piece.rarity, 1)
+    if piece.nearness is not None:
+        both = piece.nearness + WORDS_BESIDE_MEANING * piece.shared
+        score = max(both, WORDS_AGAINST_MEANING * score)
+    nudge = NUDGE * (bool(piece.memory_id) - _is_old_move(piece))
+    return score + nudge - COST_OF_A_CHARACTER * len(piece.words)
+
+
+def _is_old_move(piece: Found) -> bool:
+    return piece.kind == Kind.DO and not piece.memory_id

@@ -16,7 +16,7 @@ from memory.scene import Scene
 
 TERMS = 24  # Of a long text, the last.
 HITS_A_TERM = 200  # A commoner term gives its newest pieces only.
-CANDIDATES = 24  # By words, and as many by meaning.
+BY_WORDS, BY_MEANING = 24, 80  # Candidates.
 BYTES_A_PIECE = 110
 UNKNOWN_TERM = 0.5  # The weight of a term that the story has never used, which nothing can match.
 
@@ -39,27 +39,33 @@ class Found:
     nearness: float | None = None  # In meaning, from 0 for the usual piece to 1.
 
 
-def search(scene: Scene, text: str) -> list[Found]:
+@dataclass(frozen=True)
+class Search:
+    terms: frozenset[str]
+    weight: float  # Of all those terms.
+    found: list[Found]
+
+
+def search(scene: Scene, text: str) -> Search:
     """Candidates from the line, outside the window, with what speaks for each."""
     before = min(scene.start.depth + bool(scene.start.tail), scene.line.depth + 1)
-    before = max(before, 1)
-    ids, weights = _by_words(scene, words.terms(text)[-TERMS:], before)
-    vector, space, usual = scene.vector, -1, 0.0
-    if vector:
-        from memory.recall import vectors
+    terms = words.terms(text)[-TERMS:]
+    ids, weights = _by_words(scene, terms, before)
+    probe, space = None, -1
+    if scene.vector:
+        from memory.recall.vectors import Probe
 
-        space = space_number(vector.space)
-        near, usual = vectors.nearest(scene.story.pk, space, vector.values, before, CANDIDATES)
-        ids += near
+        probe, space = Probe(scene.vector.values), space_number(scene.vector.space)
+        ids += probe.nearest(scene.story.pk, space, before, BY_MEANING)
     found, packed = _fetch(scene, ids, space) if ids else ([], [])
-    total = sum(weights.values()) or 1
+    total = sum(weights.values())
     for piece in found:
         piece.rarity = sum(weight for term, weight in weights.items() if term in piece.terms)
-        piece.shared = piece.rarity / total
-    if vector and found:
-        for piece, cosine in zip(found, vectors.cosines(vector.values, packed), strict=True):
-            piece.nearness = None if cosine is None else (cosine - usual) / (1 - usual)
-    return [piece for piece in found if not _in_window(piece, scene)]
+        piece.shared = piece.rarity / (total or 1)
+    if probe and found:
+        for piece, nearness in zip(found, probe.nearness(packed), strict=True):
+            piece.nearness = nearness
+    return Search(frozenset(terms), total, [p for p in found if not _in_window(p, scene)])
 
 
 def _by_words(scene: Scene, terms: list[str], before: int) -> tuple[list[int], dict[str, float]]:
@@ -99,7 +105,7 @@ def _by_words(scene: Scene, terms: list[str], before: int) -> tuple[list[int], d
         weight = weights[term] = 1 - math.log(uses, pieces) if uses else UNKNOWN_TERM
         for slot in slots:
             sums[slot] += weight
-    best = heapq.nlargest(CANDIDATES, sums, key=sums.__getitem__)
+    best = heapq.nlargest(BY_WORDS, sums, key=sums.__getitem__)
     return [slot % 2**ID_BITS for slot in best], weights
 
 

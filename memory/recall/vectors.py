@@ -5,7 +5,7 @@ Import this module only where it is needed, since NumPy is slow to load.
 
 import hashlib
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from django.db import connection
@@ -17,8 +17,9 @@ from memory.recall.pieces import OWN_SHELF, shelf_at
 BITS = 3
 STEP = 0.586  # In standard deviations: the spacing of eight levels that best fits a bell curve.
 SHELVES_AT_ONCE = 96
-SHORTLIST = 768  # Of those shelves' pieces, by matching signs.
-PRIOR = 4  # So that a story's only memory is not taken for the usual.
+SHORTLIST = 1536  # Of those shelves' pieces, by matching signs.
+SAMPLE = 512  # Pieces, from which to judge what is usual.
+PRIOR = 30  # So that a short story's few pieces are not taken for the usual.
 
 
 def pack(values: Sequence[float]) -> bytes:
@@ -27,18 +28,6 @@ def pack(values: Sequence[float]) -> bytes:
     levels = np.floor(vector * math.sqrt(len(vector)) / STEP) + 2 ** (BITS - 1)
     codes = levels.clip(0, 2**BITS - 1).astype(np.uint8)
     return np.packbits([codes >> shift & 1 for shift in reversed(range(BITS))]).tobytes()
-
-
-def cosines(values: Sequence[float], packed: Sequence[bytes]) -> list[float | None]:
-    """None for a vector of another length, or none at all."""
-    query = _spread(values)
-    size = len(query) * BITS // 8
-    planes = np.frombuffer(b"".join(p for p in packed if len(p) == size), np.uint8)
-    bits = np.unpackbits(planes).reshape(-1, BITS, len(query))
-    codes = sum(bits[:, plane] << (BITS - 1 - plane) for plane in range(BITS))
-    levels = np.asarray(codes, np.float32) - (2**BITS - 1) / 2
-    found = iter(_dot(levels, query) / np.linalg.norm(levels, axis=1))
-    return [float(next(found)) if len(p) == size else None for p in packed]
 
 
 def restock(story_id: int, numbers: Iterable[int], space: int | None = None) -> None:
@@ -65,41 +54,70 @@ def restock(story_id: int, numbers: Iterable[int], space: int | None = None) -> 
         )
 
 
-def nearest(
-    story_id: int, space: int, values: Sequence[float], before: int, count: int
-) -> tuple[list[int], float]:
-    """The likeliest pieces above a depth, and the cosine that is usual among them all."""
-    query = _spread(values)
-    wanted = np.packbits(query >= 0).view(np.uint64)[:, None]
-    best: list[tuple[float, int]] = []
-    seen, differing = 0, 0
+class Probe:
+    """A text's vector, less what all of a story's pieces have in common.
+
+    Without that, whatever is most like the story as a whole would seem near to everything.
+    """
+
+    def __init__(self, values: Sequence[float]) -> None:
+        self.query = _spread(values)
+        self.usual = np.zeros_like(self.query)
+
+    def nearest(self, story_id: int, space: int, before: int, count: int) -> list[int]:
+        """The likeliest pieces above a depth, going by signs alone."""
+        best: dict[float, int] = {}  # By loss, so that a move made 100 times takes one place.
+        for slots, signs in _shelves(story_id, space, len(self.query) // 64, before):
+            places = np.flatnonzero(slots < before << ID_BITS)
+            if not best and len(places):
+                sample = _bits(signs[:, places[:: len(places) // SAMPLE + 1]])
+                leaning = (2 * sample.sum(axis=0) - len(sample)) / (len(sample) + PRIOR)
+                self.usual = leaning * (math.pi / 2 / len(self.query)) ** 0.5
+            own = self.query - self.usual
+            signs ^= np.packbits(own >= 0).view(np.uint64)[:, None]
+            if len(places) > SHORTLIST:
+                distances = np.bitwise_count(signs).sum(axis=0, dtype=np.int32)[places]
+                places = np.sort(places[np.argpartition(distances, SHORTLIST)[:SHORTLIST]])
+            # A sign that differs matters as much as the query leans on that dimension.
+            losses, first = np.unique(_dot(_bits(signs[:, places]), np.abs(own)), return_index=True)
+            best = (
+                dict(zip(losses[:count].tolist(), slots[places[first]].tolist(), strict=False))
+                | best
+            )
+        return [best[loss] % 2**ID_BITS for loss in sorted(best)[:count]]
+
+    def nearness(self, packed: Sequence[bytes]) -> list[float | None]:
+        """From 0 for the usual piece to about 1. None for a vector of another length, or none."""
+        size = len(self.query) * BITS // 8
+        planes = np.frombuffer(b"".join(p for p in packed if len(p) == size), np.uint8)
+        bits = np.unpackbits(planes).reshape(-1, BITS, len(self.query))
+        codes = sum(bits[:, plane] << (BITS - 1 - plane) for plane in range(BITS))
+        levels = np.asarray(codes, np.float32) - (2**BITS - 1) / 2
+        units = levels / np.linalg.norm(levels, axis=1, keepdims=True)
+        room = max(1 - float(np.square(self.usual).sum()), 0.1)
+        found = iter(_dot(units - self.usual, self.query - self.usual) / room)
+        return [float(next(found)) if len(p) == size else None for p in packed]
+
+
+def _shelves(
+    story_id: int, space: int, width: int, before: int
+) -> Iterator[tuple[NDArray[np.int64], NDArray[np.uint64]]]:
+    """Slots and their signs, some shelves at a time, from the newest turns back."""
+    select = "SELECT slots, signs, number FROM recall_shelf WHERE story_id = %s AND space = %s"
     with connection.cursor() as cursor:
-        select = "SELECT slots, signs FROM recall_shelf WHERE story_id = %s AND space = %s"
         cursor.execute(
-            f"{select} AND number <= %s UNION ALL {select} AND number = %s",
-            [story_id, space, shelf_at(before - 1), story_id, space, OWN_SHELF],
+            f"{select} AND number = %s UNION ALL {select} AND number <= %s ORDER BY number DESC",
+            [story_id, space, OWN_SHELF, story_id, space, shelf_at(before - 1)],
         )
         while fetched := cursor.fetchmany(SHELVES_AT_ONCE):
-            shelves = [row for row in fetched if len(row[1]) == len(row[0]) * len(wanted)]
-            if not shelves:
-                continue
-            slots = np.frombuffer(b"".join(row[0] for row in shelves), "<i8")
-            signs = np.hstack(
-                [np.frombuffer(row[1], np.uint64).reshape(len(wanted), -1) for row in shelves]
-            )
-            signs ^= wanted
-            places = np.flatnonzero(slots < before << ID_BITS)
-            distances = np.bitwise_count(signs).sum(axis=0, dtype=np.int32)[places]
-            seen, differing = seen + len(places), differing + int(distances.sum())
-            if len(places) > SHORTLIST:
-                places = places[np.argpartition(distances, SHORTLIST)[:SHORTLIST]]
-            # A sign that differs matters as much as the query leans on that dimension.
-            misses = np.unpackbits(np.ascontiguousarray(signs[:, places].T).view(np.uint8), axis=1)
-            losses = _dot(misses.astype(np.float32), np.abs(query))
-            top = np.argsort(losses, kind="stable")[:count]
-            best += zip(losses[top].tolist(), slots[places[top]].tolist(), strict=True)
-    usual = math.cos(math.pi * differing / (seen * len(query))) if seen else 0.0
-    return [slot % 2**ID_BITS for _, slot in sorted(best)[:count]], usual * seen / (seen + PRIOR)
+            if rows := [row for row in fetched if len(row[1]) == len(row[0]) * width]:
+                signs = [np.frombuffer(row[1], np.uint64).reshape(width, -1) for row in rows]
+                yield np.frombuffer(b"".join(row[0] for row in rows), "<i8"), np.hstack(signs)
+
+
+def _bits(signs: NDArray[np.uint64]) -> NDArray[np.float32]:
+    rows = np.ascontiguousarray(signs.T).view(np.uint8)
+    return np.unpackbits(rows, axis=1).astype(np.float32)
 
 
 def _spread(values: Sequence[float]) -> NDArray[np.float32]:

@@ -110,10 +110,15 @@ def prepare(name):
     return story, moves
 
 
+def ignoring_matches(*arguments, by_words=search._by_words):
+    """The terms weigh as much, so a question is still one, but no piece has them."""
+    return [], {"": sum(by_words(*arguments)[1].values())}
+
+
 def measure_facts(name):
     story, moves = prepare(name)
     heading(f"Recall of 100 facts in {TURNS:,} turns, {name.replace('_', '-')} set")
-    no_words = patch.object(search, "_by_words", lambda *_: ([], {}))
+    no_words = patch.object(search, "_by_words", ignoring_matches)
     for label, vectors, setting in (
         ("Keywords and vectors", True, nullcontext()),
         ("Keywords alone", False, nullcontext()),
