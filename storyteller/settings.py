@@ -28,8 +28,10 @@ BODY_LIMITS = {
     "play:rewrite": 13 * MB,
     "play:correct": 13 * MB,
     "documents:attach": 51 * MB,
+    "bundles:import": 257 * MB,
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = max([BODY_LIMIT, *BODY_LIMITS.values()])
+DATA_UPLOAD_MAX_NUMBER_FILES = 200
 SOCKET_MESSAGE_LIMIT = 64 * 1024
 
 # Every program on this host shares its cookies, whatever its port.

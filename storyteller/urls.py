@@ -21,6 +21,7 @@ urlpatterns = [
     path("", until_chosen(library), name="home"),
     path("", include("stories.urls")),
     path("", include("storyteller.household.urls")),
+    path("", include("bundles.urls")),
     path("settings/direction/", owner_only(household_interval), name="review_interval"),
     path("stories/<int:story_id>/", include("storyteller.play.urls")),
     path("stories/<int:story_id>/", include("memory.urls")),

@@ -2,15 +2,15 @@
 
 from contextlib import contextmanager
 from itertools import count, cycle
-from typing import NamedTuple
 
-from django.db import connection, transaction
-from django.db.models import Max
 from django.utils import timezone
 
-from stories.history import correcting, moves, narrating, storylines, switch, writing
+from bundles.builder import Builder
+from bundles.document import ROOT
+from stories.history import correcting, moves, narrating, storylines, writing
+from stories.history.carrying import plant
 from stories.history.change import changing, command, current
-from stories.models import Branch, Head, Kind, Narration, Passage, SavePoint, Story
+from stories.models import Kind, Narration, Passage, SavePoint, Story
 from storyteller.household.owner import owner
 
 
@@ -20,7 +20,6 @@ def new_story(opening="", **fields):
     return story
 
 
-@transaction.atomic
 def build_story(turns, *, prose=None, inputs=None, forks=0, takes=1, takes_on=None, **fields):
     """The rows that playing `turns` turns would leave, with the head at the tip.
 
@@ -34,79 +33,24 @@ def build_story(turns, *, prose=None, inputs=None, forks=0, takes=1, takes_on=No
         raise ValueError("Forks and takes each need a turn after the opening.")
     prose = cycle(prose) if prose else (f"The tale goes on ({n})." for n in count(1))
     inputs = cycle(inputs) if inputs else (f"I press on ({n})." for n in count(1))
-    story = new_story(**fields)
-    root = Head.objects.get(story=story).passage
-    tree = _Tree(story, root.branch_id)
-    here = tree.add(_Row(root.pk, 0, 0), 1, Kind.OPENING, next(prose))
+    tree = Builder()
+    here = tree.add(ROOT, "opening", next(prose))
+    tree.passages[here].by_player = True
     fork_turns = {turns - n * (turns - 1) // forks for n in range(forks)}
+    start = ROOT
     for turn in range(2, turns + 1):
         if forked := turn in fork_turns:
-            undone = tree.add(here, turn, Kind.DO, next(inputs), read=False)
-            tree.fork(here, tree.add(undone, turn, Kind.NARRATION, next(prose)))
-        move = tree.add(here, turn, Kind.DO, next(inputs), take=1 + forked)
-        last = takes if turn == takes_on else 1
-        for take in range(1, last + 1):
-            here = tree.add(move, turn, Kind.NARRATION, next(prose), take, read=take == last)
-    tree.save(here)
-    switch.index_from(story.pk, root.pk, 0)
-    Head.objects.filter(story=story).update(passage=here.id)
+            tip = tree.add(tree.add(here, "do", next(inputs)), "narration", next(prose))
+            tree.passages[tip].read_depth = tree.depths[here]
+            tree.storyline(start, left_at=timezone.now(), left_depth=tree.depths[here])
+        move = tree.add(here, "do", next(inputs))
+        start = move if forked else start
+        for _ in range(takes if turn == takes_on else 1):
+            here = tree.add(move, "narration", next(prose))
+    built = tree.story("")
+    story = Story(**{"title": "The Lighthouse", "owner": owner(), **fields})
+    plant(story, built.passages, built.branches, built.head)
     return Story.objects.get(pk=story.pk)
-
-
-class _Row(NamedTuple):
-    id: int
-    depth: int
-    extent: int
-
-
-class _Tree:
-    """Rows go in as plain SQL: model instances would take several times as long."""
-
-    INSERT = """
-        INSERT INTO stories_passage (id, depth, extent, story_id, parent_id, branch_id, turn, take,
-            last_read, kind, author_id, created_at, text, wording, continued)
-        VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s, 1, 0)
-    """
-
-    def __init__(self, story, branch_id):
-        self.story = story
-        self.ids = count(Passage.objects.aggregate(last=Max("pk"))["last"] + 1)
-        self.branches = [Branch(pk=branch_id, story=story)]
-        self.rows = []
-        self.left = []
-        self.now = connection.ops.adapt_datetimefield_value(timezone.now())
-
-    def add(self, parent, turn, kind, text, take=1, *, read=True):
-        row = _Row(next(self.ids), parent.depth + 1, parent.extent + len(text.encode()))
-        author = None if kind == Kind.NARRATION else self.story.owner_id
-        place = (self.story.pk, parent.id, self.branches[-1].pk, turn, take, read)
-        self.rows.append((*row, *place, kind.value, author, self.now, text))
-        if len(self.rows) >= 5000:
-            self._flush()
-        return row
-
-    def fork(self, parent, tip):
-        old = self.branches[-1]
-        old.depth, old.left_depth, old.left_at = tip.depth, parent.depth, timezone.now()
-        self.left.append((parent.depth, tip.id))
-        self.branches.append(Branch(pk=old.pk + 1, story=self.story, forked_from_id=parent.id))
-
-    def save(self, tip):
-        self._flush()
-        self.branches[-1].depth = tip.depth
-        self.branches[0].save()
-        Branch.objects.bulk_create(self.branches[1:])
-        passages = self.story.passages
-        passages.filter(pk__in=passages.values("parent")).update(continued=True)
-        with connection.cursor() as cursor:
-            cursor.executemany(
-                "UPDATE stories_passage SET read_depth = %s WHERE id = %s", self.left
-            )
-
-    def _flush(self):
-        with connection.cursor() as cursor:
-            cursor.executemany(self.INSERT, self.rows)
-        self.rows = []
 
 
 class Player:

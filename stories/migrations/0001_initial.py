@@ -384,4 +384,45 @@ class Migration(migrations.Migration):
             model_name="linestep",
             constraint=models.UniqueConstraint(fields=("story", "depth"), name="one_step_a_depth"),
         ),
+        migrations.CreateModel(
+            name="Scenario",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("title", models.CharField(max_length=200)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "picture",
+                    models.CharField(
+                        blank=True, help_text="The SHA-256 of its file.", max_length=64
+                    ),
+                ),
+                ("tags", models.JSONField(blank=True, default=list)),
+                ("description", models.TextField(blank=True, max_length=50000)),
+                ("premise", models.TextField(blank=True, max_length=50000)),
+                ("instructions", models.TextField(blank=True, max_length=50000)),
+                ("persona", models.TextField(blank=True, max_length=50000)),
+                ("authors_note", models.TextField(blank=True, max_length=50000)),
+                ("openings", models.JSONField(blank=True, default=list)),
+                (
+                    "lore",
+                    models.JSONField(
+                        blank=True, default=list, help_text="Cards, as a bundle has them."
+                    ),
+                ),
+                ("trackers", models.JSONField(blank=True, default=list)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="scenarios",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
     ]

@@ -1,4 +1,5 @@
 from stories.models.head import Head, LineStep, Narration
+from stories.models.scenario import Scenario
 from stories.models.story import Story
 from stories.models.tree import Branch, Kind, Passage, SavePoint, Wording
 
@@ -10,6 +11,7 @@ __all__ = [
     "Narration",
     "Passage",
     "SavePoint",
+    "Scenario",
     "Story",
     "Wording",
 ]

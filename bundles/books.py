@@ -1,0 +1,112 @@
+"""The story up to the head, for people to read: as text, Markdown, HTML or EPUB."""
+
+import html
+import io
+import re
+import uuid
+import zipfile
+
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.safestring import SafeString
+
+from bundles.document import INPUTS, Passage, Story
+from stories.templatetags import prose
+
+CHARACTERS_A_CHAPTER = 100_000  # E-readers are slow to open a longer file.
+
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_MARKS = re.compile(r"[\\`*_\[\]<>&~|$#]|^[-+=]|^\d+[.)]", re.MULTILINE)
+_TAGS = {"<p>": "", "</p>\n": "\n\n", "<br>\n": "  \n"}
+_TAGS |= {"<em>": "*", "</em>": "*", "<strong>": "**", "</strong>": "**"}
+_TAG = re.compile(f"({'|'.join(_TAGS)})")
+
+
+def text(story: Story, *, inputs: bool = True) -> bytes:
+    blocks = (_quoted(passage, _words(passage)) for passage in _told(story, inputs))
+    return ("\n\n".join([story.title, *blocks]) + "\n").encode()
+
+
+def markdown(story: Story, *, inputs: bool = True) -> bytes:
+    title = "# " + _escaped(" ".join(story.title.split()))
+    blocks = (_quoted(passage, _as_markdown(passage)) for passage in _told(story, inputs))
+    return ("\n\n".join([title, *blocks]) + "\n").encode()
+
+
+def page(story: Story, *, inputs: bool = True) -> bytes:
+    context = {"title": story.title, "body": _body(_told(story, inputs))}
+    return render_to_string("bundles/book/page.html", context).encode()
+
+
+def epub(story: Story, *, inputs: bool = True) -> bytes:
+    chapters = [_body(chapter) for chapter in _chapters(_told(story, inputs))]
+    title = _NOT_IN_XML.sub("", story.title).strip() or "…"
+    context = {
+        "title": title,
+        "id": uuid.uuid5(uuid.NAMESPACE_OID, f"{story.created_at} {title}"),
+        "modified": f"{timezone.now():%Y-%m-%dT%H:%M:%SZ}",
+        "numbers": [str(number) for number in range(1, len(chapters) + 1)],
+    }
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+
+        def add(name: str, template: str, **more: object) -> None:
+            rendered = render_to_string(f"bundles/book/{template}", context | more)
+            archive.writestr(name, _NOT_IN_XML.sub("", rendered))
+
+        archive.writestr("mimetype", "application/epub+zip", zipfile.ZIP_STORED)
+        add("META-INF/container.xml", "container.xml")
+        for name in ("package.opf", "contents.xhtml", "book.css"):
+            add(name, name)
+        for number, body in enumerate(chapters, 1):
+            add(f"part-{number}.xhtml", "part.xhtml", body=body, is_first=number == 1)
+    return packed.getvalue()
+
+
+def _told(story: Story, inputs: bool) -> list[Passage]:
+    """Adjustments are bookkeeping, and no part of the tale."""
+    left_out = ("adjustment",) if inputs else ("adjustment", *INPUTS)
+    return [passage for passage in story.transcript() if passage.kind not in left_out]
+
+
+def _words(passage: Passage) -> str:
+    words = passage.text.strip()
+    is_bare_speech = passage.kind == "say" and not words.startswith(tuple('"“„«「『'))
+    return f"“{words}”" if is_bare_speech else words
+
+
+def _quoted(passage: Passage, words: str) -> str:
+    return "> " + words.replace("\n", "\n> ") if passage.kind in INPUTS else words
+
+
+def _as_markdown(passage: Passage) -> str:
+    """By way of the page's own rendering, so that only what is emphasis there is markup here."""
+    pieces = _TAG.split(prose.render(_words(passage)))
+    return "".join(
+        _TAGS[piece] if piece in _TAGS else _escaped(html.unescape(piece)) for piece in pieces
+    ).rstrip()
+
+
+def _escaped(words: str) -> str:
+    return _MARKS.sub(lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", words)
+
+
+def _body(passages: list[Passage]) -> SafeString:
+    blocks = []
+    for passage in passages:
+        tag = "blockquote" if passage.kind in INPUTS else "div"
+        words = prose.render(_words(passage)).replace("<br>", "<br/>")
+        blocks.append(f'<{tag} dir="auto">{words}</{tag}>')
+    return SafeString("\n".join(blocks))
+
+
+def _chapters(passages: list[Passage]) -> list[list[Passage]]:
+    chapters: list[list[Passage]] = [[]]
+    length = 0
+    for passage in passages:
+        if length >= CHARACTERS_A_CHAPTER:
+            chapters.append([])
+            length = 0
+        chapters[-1].append(passage)
+        length += len(passage.text)
+    return chapters

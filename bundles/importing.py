@@ -1,0 +1,118 @@
+"""Bringing files in. Each story or scenario stands or falls alone."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+from django.db import OperationalError
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from bundles import bundle, document, pictures, storing
+from bundles.document import BadFile, File, Reading
+from bundles.files import LARGEST_FILE, too_large
+from stories.models import Scenario, Story
+
+Progress = Callable[[str], None]  # Is told what is being done.
+
+
+@dataclass(frozen=True)
+class Arrival:
+    file: str
+    format: str
+    target: Story | Scenario
+    outcome: str
+    account: str  # What came in.
+    notes: list[str]  # What could not.
+
+
+def import_files(
+    files: Sequence[File],
+    owner: User,
+    *,
+    lore_into: Story | None = None,
+    progress: Progress = lambda doing: None,
+) -> Iterator[Arrival | BadFile]:
+    progress(_("Reading…"))
+    for reading in _read(files):
+        if isinstance(reading, BadFile):
+            yield reading
+            continue
+        account = _account(reading.content)
+        facts = {"file": reading.file, "account": account}
+        progress(_("Checking and saving %(file)s: %(account)s…") % facts)
+        try:
+            target, outcome = _store(reading, owner, lore_into)
+        except BadFile as error:
+            yield BadFile(error.cause, error.place, reading.file)
+        except OperationalError as error:  # A full disk, or a database that stays busy.
+            yield BadFile(_("It could not be saved: %(why)s.") % {"why": error}, file=reading.file)
+        else:
+            account = _account(reading.content)  # A picture may have been left out.
+            yield Arrival(reading.file, reading.format, target, outcome, account, reading.notes)
+        progress(_("Reading…"))
+
+
+def _read(files: Sequence[File]) -> Iterator[Reading | BadFile]:
+    others = []
+    for file in files:
+        try:
+            if len(file.data) > LARGEST_FILE:
+                raise too_large(LARGEST_FILE)
+            reading = bundle.read(file)
+        except BadFile as error:
+            yield BadFile(error.cause, error.place, file.name)
+            continue
+        if reading:
+            yield reading
+        else:
+            others.append(file)
+    if others:
+        from bundles import foreign  # Late, to keep its readers out of the server's start.
+
+        yield from foreign.read(others)
+
+
+def _store(reading: Reading, owner: User, lore_into: Story | None) -> tuple[Story | Scenario, str]:
+    content = reading.content
+    if isinstance(content, document.Story):
+        return storing.store_story(content, owner), _("New story")
+    if isinstance(content, document.Lore):
+        if lore_into:
+            storing.join_lore(content, lore_into)
+            return lore_into, _("Lore added")
+        content = document.Scenario(title=content.title, lore=content.cards)
+    if content.picture:
+        try:
+            content.picture = pictures.clean(content.picture)
+        except BadFile as error:
+            content.picture = None
+            reading.notes.append(_("The picture was left out. %(why)s") % {"why": error})
+    return storing.store_scenario(content, owner), _("New scenario")
+
+
+def _account(content: document.Content) -> str:
+    counts: list[tuple[int, str]] = []
+    if isinstance(content, document.Story):
+        counts += [
+            (n := len(content.passages) - 1, ngettext("%s passage", "%s passages", n)),
+            (n := len(content.branches), ngettext("%s storyline", "%s storylines", n)),
+            (n := len(content.save_points), ngettext("%s save point", "%s save points", n)),
+            (n := len(content.summaries), ngettext("%s summary", "%s summaries", n)),
+            (n := len(content.memories), ngettext("%s memory", "%s memories", n)),
+            (n := len(content.documents), ngettext("%s document", "%s documents", n)),
+        ]
+        lore, trackers = content.lore, content.world.trackers
+    elif isinstance(content, document.Scenario):
+        counts += [
+            (n := len(content.openings), ngettext("%s opening", "%s openings", n)),
+            (n := int(bool(content.picture)), ngettext("%s picture", "%s pictures", n)),
+        ]
+        lore, trackers = content.lore, content.trackers
+    else:
+        lore, trackers = content.cards, ()
+    counts += [
+        (n := len(lore), ngettext("%s lore card", "%s lore cards", n)),
+        (n := len(trackers), ngettext("%s tracker", "%s trackers", n)),
+    ]
+    return ", ".join(words % f"{n:,}" for n, words in counts if n) or _("only its set-up")

@@ -1,0 +1,110 @@
+"""Reading a document from the database."""
+
+from collections import defaultdict
+from datetime import datetime
+from typing import Any, TypeVar
+
+import msgspec
+from django.db.models import QuerySet
+from msgspec import Struct
+
+from bundles import document, pictures
+from bundles.storing import setup_of
+from memory.direction.models import Answer, Interval, Suggestion
+from memory.world import events
+from memory.world.models import Record, World
+from stories.history.carrying import passage_rows
+from stories.history.line import snapshot
+from stories.models import Scenario, Story, Wording
+
+Part = TypeVar("Part", bound=Struct)
+Positions = dict[int | None, Any]  # For each passage's id, its position. None stays None.
+
+
+@snapshot()
+def load_story(story_id: int) -> document.Story:
+    """As it stood at one moment, even if it is being played."""
+    story = Story.objects.select_related("head").get(pk=story_id)
+    passages, positions = _passages(story)
+    interval = Interval.objects.filter(story=story).values_list("turns", flat=True).first()
+    return document.Story(
+        **setup_of(story),
+        created_at=story.created_at,
+        narrator=_narrator(story),
+        lore=_parts(document.Card, story.cards.all()),
+        head=positions[story.head.passage_id],
+        branches=_parts(document.Branch, story.branches.all()),
+        save_points=_anchored(document.SavePoint, story.save_points.all(), positions, "passage"),
+        passages=passages,
+        documents=_parts(document.Document, story.documents.all()),
+        summaries=_anchored(document.Summary, story.summaries.all(), positions),
+        memories=_anchored(document.Memory, story.memories.all(), positions),
+        world=_world(story, positions),
+        direction=document.Direction(
+            interval,
+            _anchored(document.Answer, Answer.objects.filter(story=story), positions),
+            _anchored(document.Suggestion, Suggestion.objects.filter(story=story), positions),
+        ),
+    )
+
+
+def load_scenario(scenario: Scenario, *, picture: bool = True) -> document.Scenario:
+    lists = ("description", "tags", "openings", "lore", "trackers")
+    fields = setup_of(scenario) | {name: getattr(scenario, name) for name in lists}
+    loaded = msgspec.convert(fields, document.Scenario)
+    loaded.picture = pictures.read(scenario.picture) if picture else None
+    return loaded
+
+
+def _passages(story: Story) -> tuple[list[document.Passage], Positions]:
+    earlier = defaultdict(list)
+    wordings = Wording.objects.filter(passage__story=story).order_by("number")
+    for pk, text, replaced_at in wordings.values_list("passage", "text", "replaced_at"):
+        earlier[pk].append(document.Wording(text, replaced_at))
+    ids = story.branches.order_by("pk").values_list("pk", flat=True)
+    branches = {pk: position for position, pk in enumerate(ids)}
+    positions: Positions = {None: None}
+    passages = []
+    for position, row in enumerate(passage_rows(story.pk)):
+        pk, parent, branch, kind, text, last_read, by_player, read_depth, created_at = row
+        positions[pk] = position
+        passage = document.Passage(
+            position, positions[parent], kind, text, branches[branch], bool(last_read)
+        )
+        passage.by_player, passage.read_depth = bool(by_player), read_depth
+        passage.created_at = datetime.fromisoformat(created_at)
+        if pk in earlier:
+            passage.earlier = tuple(earlier[pk])
+        passages.append(passage)
+    return passages, positions
+
+
+def _parts(shape: type[Part], rows: QuerySet[Any], **renamed: str) -> list[Part]:
+    """One part for each row, from the columns that have its fields' names."""
+    columns = [renamed.get(name, name) for name in shape.__struct_fields__]
+    return [shape(*row) for row in rows.order_by("pk").values_list(*columns)]
+
+
+def _anchored(
+    shape: type[Part], rows: QuerySet[Any], positions: Positions, anchor: str = "anchor"
+) -> list[Part]:
+    parts: list[Any] = _parts(shape, rows, passage=anchor)
+    for part in parts:
+        part.passage = positions[part.passage]
+    return parts
+
+
+def _world(story: Story, positions: Positions) -> document.World:
+    world = World.of(story.pk)
+    rows = Record.objects.filter(passage__story=story)
+    records: list[Any] = _anchored(document.Record, rows, positions, "passage")
+    for record in records:
+        record.events = events.decode(record.events)
+        record.suggestions = events.decode(record.suggestions)
+    return document.World(tuple(world.trackers.values()), records, world.extracts, world.corrected)
+
+
+def _narrator(story: Story) -> document.Narrator | None:
+    own = getattr(story, "narrator", None)
+    narrator = own and msgspec.convert(own, document.Narrator, from_attributes=True)
+    return None if narrator == document.Narrator() else narrator

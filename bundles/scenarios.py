@@ -1,0 +1,65 @@
+"""Starting a story from a scenario."""
+
+import re
+from collections.abc import Callable
+
+from django.utils.translation import gettext as _
+from msgspec.structs import replace
+
+from bundles.builder import Builder
+from bundles.document import ROOT, BadFile, Scenario, Story, World
+from bundles.storing import setup_of
+from stories import limits
+
+MOST_FILL_INS = 200  # Any after these stay as they are written.
+MOST_FILLED = 10_000_000  # Characters that answers may add to a story.
+
+_FILL_IN = re.compile(r"\$\{([^{}\n]{1,500})\}")
+
+
+def fill_ins(scenario: Scenario) -> list[str]:
+    """What the player is asked, in the order in which it first appears."""
+    labels: dict[str, None] = {}
+
+    def note(text: str) -> str:
+        labels.update((label.strip(), None) for label in _FILL_IN.findall(text) if label.strip())
+        return text
+
+    _reworded(scenario, note)
+    return list(labels)[:MOST_FILL_INS]
+
+
+def begin(scenario: Scenario, answers: dict[str, str], opening: int) -> Story:
+    """The openings that were not chosen become takes."""
+    room = MOST_FILLED
+
+    def answer(found: re.Match[str]) -> str:
+        nonlocal room
+        words = answers.get(found[1].strip(), found[0])
+        room -= len(words)
+        if room < 0:
+            raise BadFile(_("These answers make the story too long. Shorten them."))
+        return words
+
+    filled = _reworded(scenario, lambda text: _FILL_IN.sub(answer, text))
+    tree = Builder()
+    for number, text in enumerate(filled.openings):
+        tree.add(ROOT, "opening", text, last_read=number == opening)
+    return tree.story(**setup_of(filled), lore=filled.lore, world=World(filled.trackers))
+
+
+def _reworded(scenario: Scenario, change: Callable[[str], str]) -> Scenario:
+    setup = {name: change(text) for name, text in setup_of(scenario).items()}
+    setup["title"] = setup["title"][: limits.NAME]
+    openings = [change(text) for text in scenario.openings]
+    lore = [
+        replace(
+            card,
+            title=change(card.title)[: limits.NAME],
+            text=change(card.text),
+            keys=[change(key) for key in card.keys],
+            secondary_keys=[change(key) for key in card.secondary_keys],
+        )
+        for card in scenario.lore
+    ]
+    return replace(scenario, **setup, openings=openings, lore=lore)

@@ -1,0 +1,29 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from stories import limits
+
+
+class Scenario(models.Model):
+    """A reusable start. A story copies what it needs, so no change here reaches one in progress."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="scenarios")
+    title = models.CharField(max_length=limits.NAME)
+    created_at = models.DateTimeField(default=timezone.now)
+    picture = models.CharField(max_length=64, blank=True, help_text="The SHA-256 of its file.")
+    tags = models.JSONField(default=list, blank=True)
+    description = models.TextField(max_length=limits.SETUP, blank=True)
+    premise = models.TextField(max_length=limits.SETUP, blank=True)
+    instructions = models.TextField(max_length=limits.SETUP, blank=True)
+    persona = models.TextField(max_length=limits.SETUP, blank=True)
+    authors_note = models.TextField(max_length=limits.SETUP, blank=True)
+    openings = models.JSONField(default=list, blank=True)
+    lore = models.JSONField(default=list, blank=True, help_text="Cards, as a bundle has them.")
+    trackers = models.JSONField(default=list, blank=True)
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return f"/scenarios/{self.pk}/"
