@@ -47,13 +47,14 @@ def unembedded(story_id: int, space: str) -> Unembedded | None:
     """A few texts that have no vector in this space, the most useful first."""
     number = space_number(space)
     with connection.cursor() as cursor:
-        # As ranges, since "not equal" would read through every piece that is done.
-        for spaces in ((0, 0), (1, number - 1), (number + 1, 2**31)):
+        # As ranges, since "not equal" would read through every piece that is done. Within
+        # a shelf they go in order, because rows that grow from last to first leave pages half full.
+        for spaces in ((0, number - 1), (number + 1, 2**31)):
             cursor.execute(
                 f"SELECT p.id, p.shelf, {WORDS_SQL} FROM recall_piece p "
                 "LEFT JOIN stories_passage passage ON passage.id = p.passage_id "
                 "WHERE p.story_id = %s AND p.listed AND p.space BETWEEN %s AND %s "
-                "ORDER BY p.space DESC, p.shelf DESC, p.id DESC LIMIT %s",
+                "ORDER BY p.space, p.shelf DESC, p.id LIMIT %s",
                 [story_id, *spaces, PIECES_A_BATCH],
             )
             if rows := cursor.fetchall():

@@ -11,8 +11,8 @@ from django.db import transaction
 from django.db.models import F, OuterRef, QuerySet
 from django.db.models.functions import Substr
 
-from memory.recall import pieces, sources, words
-from memory.recall.models import Document, Piece
+from memory.recall import memories, pieces, sources, words
+from memory.recall.models import Document, Memory, Piece
 from memory.recall.pieces import OWN_SHELF, Row
 from stories.history.line import Line, snapshot
 from stories.models import Head, Kind, Passage
@@ -36,7 +36,7 @@ def index(story_id: int) -> bool:
         state = _state(story_id)
         step = state and (_next_on_line(Line(story_id, state[0])) or _next_document(story_id))
     if not step:
-        return False
+        return _index_memories(story_id)
     with transaction.atomic():
         source = step.add[0].document_id if step.add else None
         if _state(story_id) == state and (not source or sources.of(story_id).filter(pk=source)):
@@ -99,6 +99,14 @@ def _next_document(story_id: int) -> Step | None:
         rows = islice(pieces.of_document(pk, text, start), PIECES_A_STEP)
         return Step(add=[row for row in rows if row.start < start + CHARACTERS_A_STEP])
     return None
+
+
+def _index_memories(story_id: int) -> bool:
+    new = Memory.objects.filter(story=story_id, indexed=False)
+    if is_due := new.exists():
+        with transaction.atomic():
+            memories.index_new(new)
+    return is_due
 
 
 def _relist(story_id: int, passages: list[int], *, listed: bool) -> None:

@@ -1,9 +1,10 @@
 """Short memories: those that the model draws from the story, and what players do with them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from memory.recall import pieces, words
 from memory.recall.models import MEMORY_LENGTH, Memory, Piece
@@ -11,6 +12,7 @@ from stories.history.line import Line, is_on_line
 from stories.models import Passage
 
 COMPARED = 200  # How many earlier memories a new one is checked against. Recall catches the rest.
+BATCH = 400
 UNTOUCHED = Q(text=F("drawn"), pinned=False, forgotten=False)
 
 
@@ -48,17 +50,30 @@ def distil(anchor: Passage, first_depth: int, texts: Iterable[str]) -> None:
                     text=text,
                 )
             )
-    rows = [pieces.of_memory(memory, anchor.depth) for memory in Memory.objects.bulk_create(new)]
-    pieces.store(anchor.story_id, rows, listed=pieces.is_listed(anchor))
+    Memory.objects.bulk_create(new)
+    index_new(own)
 
 
 @transaction.atomic
 def save(memory: Memory) -> None:
     """Store one that a player has written, edited, forgotten or brought back."""
+    memory.indexed = False
     memory.save()
     Piece.objects.filter(memory=memory).delete()
-    if not memory.forgotten:
-        anchor = memory.anchor
-        row = pieces.of_memory(memory, anchor.depth if anchor else 0)
-        listed = anchor is None or not row.depth or pieces.is_listed(anchor)
-        pieces.store(memory.story_id, [row], listed=listed)
+    index_new(Memory.objects.filter(pk=memory.pk))
+
+
+def index_new(memories: QuerySet[Memory]) -> None:
+    """Index a batch of one story's. Call it in a transaction."""
+    listed = Piece.objects.filter(passage=OuterRef("anchor"), memory=None, listed=True)
+    new = memories.filter(indexed=False).annotate(depth=F("anchor__depth"), listed=Exists(listed))
+    batch = list(new[:BATCH])
+    # A memory that the model drew is searched exactly when its anchor is.
+    rows: defaultdict[bool, list[pieces.Row]] = defaultdict(list)
+    for memory in batch:
+        if not memory.forgotten:
+            row = pieces.of_memory(memory, memory.depth or 0)
+            rows[memory.listed or not row.depth].append(row)
+    for is_listed, some in rows.items():
+        pieces.store(batch[0].story_id, some, listed=is_listed)
+    Memory.objects.filter(pk__in=[memory.pk for memory in batch]).update(indexed=True)

@@ -25,6 +25,7 @@ class Memory(models.Model):
     version = models.PositiveIntegerField(default=1, help_text="Rises with each edit.")
     pinned = models.BooleanField(default=False)
     forgotten = models.BooleanField(default=False)
+    indexed = models.BooleanField(default=False, help_text="One stored in bulk is indexed later.")
     drawn = models.TextField(blank=True, help_text="The model’s wording. Blank if a player’s own.")
     text = models.TextField(max_length=MEMORY_LENGTH)
 
@@ -32,6 +33,7 @@ class Memory(models.Model):
         verbose_name_plural = "memories"
         indexes = [
             models.Index(fields=["story"], condition=models.Q(pinned=True), name="pinned_memories"),
+            models.Index(fields=["story"], condition=models.Q(indexed=False), name="new_memories"),
         ]
 
     def __str__(self) -> str:
@@ -89,7 +91,7 @@ class Piece(models.Model):
                 name="pieces_by_shelf",
             ),
             models.Index(
-                fields=["story", "space", "shelf"],
+                fields=["story", "space", "-shelf"],
                 condition=models.Q(listed=True),
                 name="pieces_by_space",
             ),

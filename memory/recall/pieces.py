@@ -7,8 +7,7 @@ from typing import NamedTuple
 from django.db import connection
 
 from memory.recall import words
-from memory.recall.models import Memory, Piece
-from stories.models import Passage
+from memory.recall.models import Memory
 
 SHORT = 4000  # Characters. A longer passage is slow to read for one piece, so its pieces copy it.
 DEPTHS_A_SHELF = 128
@@ -56,10 +55,6 @@ def of_memory(memory: Memory, anchor_depth: int) -> Row:
     depth = 0 if memory.in_players_words else anchor_depth
     shelf, text = shelf_at(depth) if depth else OWN_SHELF, memory.text
     return Row(memory.anchor_id, memory.pk, None, depth, 0, len(text), shelf, _terms(text), text)
-
-
-def is_listed(passage: Passage) -> bool:
-    return Piece.objects.filter(passage=passage, memory=None, listed=True).exists()
 
 
 def store(story_id: int, rows: Iterable[Row], *, listed: bool = True) -> None:

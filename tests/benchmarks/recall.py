@@ -16,7 +16,7 @@ from unittest.mock import patch
 from django.conf import settings
 from django.db import connection, transaction
 
-from memory.recall import chores, embedding, notes, search
+from memory.recall import chores, embedding, notes, search, words
 from memory.scene import Vector
 from storyteller import engines
 from storyteller.engines import Choice, Kind, Sampling
@@ -133,6 +133,12 @@ def measure_facts(name):
             f"Tokens: {statistics.mean(tokens):.0f} a question (at most {max(tokens)}), "
             f"{statistics.mean(ordinary):.0f} an ordinary move."
         )
+        hard = [
+            fact in prompt
+            for (fact, prompt, _), (_, question) in zip(asked, facts(name), strict=True)
+            if not set(words.terms(fact)) & set(words.terms(question))
+        ]
+        print(f"{'':22}{sum(hard):4} of the {len(hard)} that share no word with their question.")
 
 
 def measure_time(turns):
@@ -143,11 +149,12 @@ def measure_time(turns):
     embed_story(story)
     moves = [*islice(prose.moves(3), 30), *(question for _, question in facts("held_out")[:30])]
     embed(moves)
-    times, choose = [], notes.choose
+    times, work, choose = [], [], notes.choose
 
     def timed(scene):
-        began = time.perf_counter()
+        began, used = time.perf_counter(), time.thread_time()
         choice = choose(scene)
+        work.append((time.thread_time() - used) * 1000)
         times.append((time.perf_counter() - began) * 1000)
         return choice
 
@@ -156,6 +163,7 @@ def measure_time(turns):
             recalled(story, move, vectors=True)
     heading(f"Recall at {turns:,} turns")
     print(f"Recall time: median {statistics.median(times):.1f} ms, worst {max(times):.1f} ms")
+    print(f"Of which processor time: median {statistics.median(work):.1f} ms")
     print(f"Indexing: {sum(steps):.1f} s, in steps of {statistics.median(steps) * 1000:.0f} ms")
     print(f"Index and vectors: {(stored() - before) / turns / 1024:.1f} KB a turn")
 

@@ -14,16 +14,16 @@ def entry(row: str) -> str:
 
 ADD = f"INSERT INTO recall_words (rowid, terms) SELECT {entry('new')};"
 DROP = f"INSERT INTO recall_words (recall_words, rowid, terms) SELECT 'delete', {entry('old')};"
-WORDS = [
+WORDS = (
     "CREATE VIRTUAL TABLE recall_words USING fts5 (terms, content='', columnsize=0, detail=none, tokenize=ascii)",
     f"CREATE TRIGGER piece_added AFTER INSERT ON recall_piece BEGIN {ADD} END",
     f"CREATE TRIGGER piece_deleted AFTER DELETE ON recall_piece BEGIN {DROP} END",
     f"CREATE TRIGGER piece_listed AFTER UPDATE OF listed ON recall_piece BEGIN {DROP} {ADD} END",
-]
-NO_WORDS = [
+)
+NO_WORDS = (
     *(f"DROP TRIGGER piece_{event}" for event in ("added", "deleted", "listed")),
     "DROP TABLE recall_words",
-]
+)
 
 
 class Migration(migrations.Migration):
@@ -75,6 +75,12 @@ class Migration(migrations.Migration):
                 ),
                 ("pinned", models.BooleanField(default=False)),
                 ("forgotten", models.BooleanField(default=False)),
+                (
+                    "indexed",
+                    models.BooleanField(
+                        default=False, help_text="One stored in bulk is indexed later."
+                    ),
+                ),
                 (
                     "drawn",
                     models.TextField(
@@ -213,6 +219,12 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
+            model_name="memory",
+            index=models.Index(
+                condition=models.Q(("indexed", False)), fields=["story"], name="new_memories"
+            ),
+        ),
+        migrations.AddIndex(
             model_name="piece",
             index=models.Index(
                 condition=models.Q(("listed", True)),
@@ -224,7 +236,7 @@ class Migration(migrations.Migration):
             model_name="piece",
             index=models.Index(
                 condition=models.Q(("listed", True)),
-                fields=["story", "space", "shelf"],
+                fields=["story", "space", "-shelf"],
                 name="pieces_by_space",
             ),
         ),

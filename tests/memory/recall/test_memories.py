@@ -58,6 +58,16 @@ def test_a_late_memory_attaches_to_the_passage_that_it_read(player):
     assert player.recalls(ASK) == OWES
 
 
+def test_memories_stored_in_bulk_are_indexed_in_the_background(player):
+    anchor = player.tell("Monday.")
+    Memory.objects.bulk_create(
+        Memory(story=player.story, anchor=anchor, text=text, drawn=text, forgotten=text != OWES)
+        for text in (OWES, "Tobias owes the miller a goat.")
+    )
+
+    assert player.recalls(ASK) == OWES
+
+
 def test_repeats_of_one_fact_are_stored_once(player):
     first, second = player.tell("Monday."), player.tell("Tuesday.")
 

@@ -148,7 +148,8 @@ def test_the_newest_turns_are_embedded_first(reading):
 
     texts = player.embed()
 
-    assert (texts[0], texts[-1]) == ("I press on (199).", "The tale goes on (1).")
+    places = [texts.index(f"I press on ({turn}).") for turn in (199, 100, 1)]
+    assert places == sorted(places)
 
 
 def test_repeats_of_one_fact_take_one_slot_and_what_is_held_is_not_told_again(player):
@@ -159,6 +160,17 @@ def test_repeats_of_one_fact_take_one_slot_and_what_is_held_is_not_told_again(pl
 
     assert len(told) == 1
     assert not player.notes(ASK, held=told)
+
+
+def test_a_question_recalls_more_than_a_move_and_an_old_move_is_not_echoed(player):
+    player.send("I search the cellar carefully.", "Dust.")
+    player.tell(*(f"Marta keeps {thing}." for thing in ("bees", "goats", "geese", "ledgers")))
+    player.index()
+
+    assert len(player.notes("What does Marta keep?")) == 4
+    assert len(player.notes("I see what Marta keeps.")) == 2
+    assert not player.notes("I search the cellar.")
+    assert "the player: I search" in player.recalls("Did I search the cellar?")
 
 
 def test_what_does_not_fit_is_named_as_left_out(player):
