@@ -90,9 +90,13 @@ class _Drop:
 
     def _json(self, data: bytes, account: Account) -> Results:
         if sillytavern.is_chat(data):
-            self.chats.append(sillytavern.parse(data, account))
+            self.chats.append(sillytavern.parse(sillytavern.lines(data), account))
         elif data.lstrip().startswith(b"["):
-            yield ai_dungeon.read_cards(Fields({"cards": parse_json(data)}), account)
+            rows = list(Fields({"": parse_json(data)}).rows(""))
+            if rows and rows[0].has(*sillytavern.SIGNS):
+                self.chats.append(sillytavern.parse(rows, account))
+            else:
+                yield ai_dungeon.read_cards(rows, account)
         elif (file := Fields.parse(data)).get("format") in (adventure.V1, adventure.V2):
             self.adventures.append((file, account))
         else:
@@ -132,7 +136,7 @@ def _reader_of(file: Fields) -> Callable[[Fields, Account], Reading]:
     if file.has("prompt") and file.has("title"):
         return scenario.read
     if file.has(*ai_dungeon.CARD_LISTS):
-        return ai_dungeon.read_cards
+        return ai_dungeon.read_wrapped_cards
     raise BadFile(_("It is JSON, but not a story, a character card or lore that can be read."))
 
 

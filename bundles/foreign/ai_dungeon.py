@@ -27,7 +27,11 @@ def take(kind: str, text: str, created_at: datetime | None) -> Take:
 
 
 def cards(holder: Fields) -> Iterator[Card]:
-    for row in holder.rows(*CARD_LISTS, most=MOST_CARDS):
+    return _cards(holder.rows(*CARD_LISTS, most=MOST_CARDS))
+
+
+def _cards(rows: Iterable[Fields]) -> Iterator[Card]:
+    for row in rows:
         yield Card(
             title=row.text("title", "name"),
             text=row.text("value", "entry"),
@@ -38,11 +42,14 @@ def cards(holder: Fields) -> Iterator[Card]:
         )
 
 
-def read_cards(holder: Fields, account: Account) -> Reading:
-    rows = list(holder.rows(*CARD_LISTS, most=MOST_CARDS))
+def read_wrapped_cards(holder: Fields, account: Account) -> Reading:
+    return read_cards(list(holder.rows(*CARD_LISTS)), account)
+
+
+def read_cards(rows: list[Fields], account: Account) -> Reading:
     if not any(row.has("keys", "value", "entry") for row in rows):
         raise BadFile(_("This list holds no story cards: none has “keys” or a “value”."))
-    content = Lore(account.title(), lore.fitted(cards(holder), account))
+    content = Lore(account.title(), lore.fitted(_cards(rows), account))
     return Reading(account.file, _("AI Dungeon story cards"), content, account.notes)
 
 
@@ -74,7 +81,7 @@ def read_backup(archive: Archive, folder: str, names: Iterable[str], account: Ac
         elif action.get("undoneAt", "deletedAt"):
             account.say(_("An undone action was left out."))
         elif text:
-            here = tree.take(here, take(kind, text, dates.parse(action.get("createdAt"))))
+            here = tree.take(here, take(kind, text, dates.parse(action.get("createdAt"), account)))
             passages[action.text("id")] = here
     key = "memories"
     for position, given in enumerate(state.items(key)):
@@ -89,7 +96,7 @@ def read_backup(archive: Archive, folder: str, names: Iterable[str], account: Ac
         premise=account.fit(adventure.text("memory")),
         authors_note=account.fit(adventure.text("authorsNote")),
         instructions=account.fit(state.part("instructions").text("custom", "scenario")),
-        created_at=dates.parse(adventure.get("createdAt")),
+        created_at=dates.parse(adventure.get("createdAt"), account),
         lore=lore.fitted(cards(state), account),
         memories=tree.memories,
         summaries=[story_so_far(summary, here)] if summary and here else [],

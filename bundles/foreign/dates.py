@@ -3,6 +3,10 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+from django.utils.translation import gettext as _
+
+from bundles.foreign.fields import Account
+
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _COMPACT = re.compile(r"(\d+)-(\d+)-(\d+) ?@(\d+)h ?(\d+)m ?(\d+)s(?: ?(\d+)ms)?")
@@ -10,7 +14,7 @@ _ENGLISH = re.compile(r"([a-z]{3})[a-z]* (\d+),? (\d+),? (\d+):(\d+)(?::(\d+))?\
 _MILLISECONDS_FROM = 10**11  # The year 1973 in milliseconds, and 5138 in seconds.
 
 
-def parse(value: object) -> datetime | None:
+def parse(value: object, account: Account) -> datetime | None:
     """None if it is no time: that is not worth refusing a story for."""
     if not value or not isinstance(value, str | int | float):
         return None
@@ -18,6 +22,7 @@ def parse(value: object) -> datetime | None:
         moment = _spelled(str(value).strip()[:60])
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
+        account.say_once(_("Some dates could not be read, and became the time of this import."))
         return None
 
 

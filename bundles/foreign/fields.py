@@ -54,6 +54,9 @@ class Fields:
     def refuse(self, key: str, cause: str) -> BadFile:
         return BadFile(cause, self.at(key))
 
+    def too_many(self, key: str, most: int) -> BadFile:
+        return self.refuse(key, _("It has more than %(most)s entries.") % {"most": most})
+
     def find(self, *keys: str) -> tuple[str, Any]:
         for key in keys:
             value = self.values.get(key)
@@ -129,7 +132,7 @@ class Fields:
         if not isinstance(value, list):
             raise self.refuse(key, _("It should be a list, in square brackets."))
         if len(value) > most:
-            raise self.refuse(key, _("It has more than %(most)s entries.") % {"most": most})
+            raise self.too_many(key, most)
         return value
 
     def rows(self, *keys: str, most: int = MOST_PASSAGES) -> Iterator["Fields"]:

@@ -27,7 +27,7 @@ def read(data: bytes, account: Account) -> Reading:
         cause = _("It is not a format that can be read. If it is text, save it as UTF-8.")
         line = data.count(b"\n", 0, error.start) + 1
         raise BadFile(cause, f"line {line}") from error
-    if _NOT_PROSE.match(text) or _CONTROL.search(text) or _ENCODED.match(text):
+    if _NOT_PROSE.match(text) or len(_CONTROL.findall(text, 0, 1000)) > 1 or _ENCODED.match(text):
         raise BadFile(_("It is not a format that can be read. Save a manuscript as plain text."))
     text, title = tidy(text).strip(), ""
     if front := _FRONT_MATTER.match(text):

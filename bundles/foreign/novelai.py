@@ -57,7 +57,7 @@ def read_story(file: Fields, account: Account) -> Reading:
     tree.line(prose.played(text) if metadata.flag("isTA") else prose.narrated(text))
     story = tree.story(
         account.title(metadata.text("title")),
-        created_at=dates.parse(metadata.get("createdAt")),
+        created_at=dates.parse(metadata.get("createdAt"), account),
         **_setup(content, account),
     )
     return Reading(account.file, _("NovelAI story"), story, account.notes)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -58,9 +58,9 @@ def is_chat(data: bytes) -> bool:
         return False
 
 
-def parse(data: bytes, account: Account) -> Chat:
+def parse(rows: Iterable[Fields], account: Account) -> Chat:
     chat = Chat(account)
-    for position, row in enumerate(_rows(data)):
+    for position, row in enumerate(rows):
         if position > MOST_PASSAGES:
             raise BadFile(_("It has more than %(most)s messages.") % {"most": MOST_PASSAGES})
         if row.has("mes", "is_user"):
@@ -81,7 +81,7 @@ def parse(data: bytes, account: Account) -> Chat:
     return chat
 
 
-def _rows(data: bytes) -> Iterator[Fields]:
+def lines(data: bytes) -> Iterator[Fields]:
     number, start = 1, 0
     for line in _LINE.finditer(data):
         number += data.count(b"\n", start, line.start()) or data.count(b"\r", start, line.start())
@@ -97,7 +97,7 @@ def _message(row: Fields, chat: Chat) -> None:
     kind: Kind = "narration"
     if by_player:
         kind = extra.get(KIND) if extra.get(KIND) in INPUTS else "do"
-    if step := _step(row, kind):
+    if step := _step(row, kind, chat.account):
         speaker = "" if by_player or extra.get("type") == "narrator" else name
         chat.steps.append(step)
         chat.speakers.append(speaker)
@@ -113,7 +113,7 @@ def _message(row: Fields, chat: Chat) -> None:
         chat.account.say_once(_("The model’s reasoning and any attachments were left out."))
 
 
-def _step(row: Fields, kind: Kind) -> Step | None:
+def _step(row: Fields, kind: Kind, account: Account) -> Step | None:
     texts = [passage_text(text, row.at("swipes")) for text in row.texts("swipes")]
     shown, chosen = row.text("mes"), row.whole("swipe_id")
     if chosen is None or not 0 <= chosen < len(texts):
@@ -127,7 +127,9 @@ def _step(row: Fields, kind: Kind) -> Step | None:
         text = texts[position]
         if kind == "say" and len(text) > 2 and text[0] == text[-1] == '"':
             text = text[1:-1]
-        takes.append(Take(kind, text, dates.parse(sent.get(position) or row.get("send_date"))))
+        takes.append(
+            Take(kind, text, dates.parse(sent.get(position) or row.get("send_date"), account))
+        )
     return Step(takes, kept.index(chosen) if texts[chosen] else len(kept) - 1) if kept else None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Literal
 
 from django.utils.translation import gettext as _
@@ -31,9 +32,12 @@ def read(book: Fields, account: Account) -> Reading:
 
 def entries(book: Fields, fill: Callable[[str], str], account: Account) -> Iterator[Card]:
     if isinstance(book.get("entries"), dict):
-        rows = (row for _id, row in book.part("entries").parts())
+        rows = [row for _id, row in islice(book.part("entries").parts(), MOST_CARDS + 1)]
+        rows.sort(key=lambda row: row.number("displayIndex", "uid") or 0)
+        if len(rows) > MOST_CARDS:
+            raise book.too_many("entries", MOST_CARDS)
     else:
-        rows = (row for row in book.rows("entries", most=MOST_CARDS))
+        rows = list(book.rows("entries", most=MOST_CARDS))
     for row in rows:
         # Inside a character card, SillyTavern's own settings move to `extensions`.
         extra = row.part("extensions") if row.has("keys") else row

@@ -148,7 +148,9 @@ def _add_takes(takes: Takes, parent: int, tree: Tree, copies: dict[int, tuple[by
     """Returns the live one."""
     live = next((action for _position, action in takes if action.live is not False), takes[0][1])
     for position, action in takes:
-        take = ai_dungeon.take(action.type or "", action.text or "", dates.parse(action.createdAt))
+        take = ai_dungeon.take(
+            action.type or "", action.text or "", dates.parse(action.createdAt, tree.account)
+        )
         passage = tree.take(parent, take, action is live)
         if len(action.worldStateAfter) > len(b"null"):
             copies[passage] = bytes(action.worldStateAfter), f"actions[{position}].worldStateAfter"
@@ -162,7 +164,7 @@ def _name(branch: Fields, run: Run, first: int, tree: Tree) -> None:
     tree.storyline(
         first,
         label(branch.text("name")),
-        left_at=dates.parse(branch.get("supersededAt")),
+        left_at=dates.parse(branch.get("supersededAt"), tree.account),
         left_depth=None if depth is None else tree.depths[run.at(depth)],
     )
 

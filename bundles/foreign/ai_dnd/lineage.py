@@ -12,13 +12,12 @@ class Run:
         self.depths: list[int] = []
         self.passages: list[int] = []
         self.base, self.base_depth = ROOT, -1
-        # `_above` owns the last action inherited. `_jump` skips ahead up that chain, as in a
+        # `_above` is where its base was found. `_jump` skips ahead up that chain, as in a
         # skew-binary list, so that thousands of nested forks are searched in logarithmic time.
         self._above = self._jump = self
         self._level = 0
-        if parent and (owner := parent._owner(fork_depth)):
-            position = bisect_right(owner.depths, fork_depth) - 1
-            self.base, self.base_depth = owner.passages[position], owner.depths[position]
+        if parent:
+            self.base, self.base_depth, owner = parent._find(fork_depth)
             self._above, self._level, far = owner, owner._level + 1, owner._jump
             even = owner._level - far._level == far._level - far._jump._level
             self._jump = far._jump if even else owner
@@ -37,18 +36,17 @@ class Run:
 
     def at(self, depth: int) -> int:
         """The last passage of its transcript that is no deeper than this."""
-        owner = self._owner(depth)
-        return owner.passages[bisect_right(owner.depths, depth) - 1] if owner else ROOT
+        return self._find(depth)[0]
 
     def own_from(self, depth: int) -> int | None:
         """The first of its own passages that is at least this deep."""
         position = bisect_left(self.depths, depth)
         return self.passages[position] if position < len(self.passages) else None
 
-    def _owner(self, depth: int) -> "Run | None":
+    def _find(self, depth: int) -> tuple[int, int, "Run"]:
         run = self
-        while not run.depths or run.depths[0] > depth:
-            if run._level == 0:
-                return None
-            run = run._jump if run._jump.depths[0] > depth else run._above
-        return run
+        while run._level and run.base_depth > depth:
+            run = run._jump if run._jump.base_depth > depth else run._above
+        if count := bisect_right(run.depths, depth):
+            return run.passages[count - 1], run.depths[count - 1], run
+        return run.base, run.base_depth, run

@@ -1,6 +1,7 @@
 """AI-DnD's stats. Its rules become trackers, and its copies of the values become events."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -16,6 +17,8 @@ from memory.world.trackers import DESCRIPTION, MOST_TRACKERS, TEXT, Tracker, Tra
 
 MOST_EVENTS = 3_000_000
 
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{1,20})?")
+
 Values = dict[str, Any]  # By AI-DnD's path, which is also the tracker's key.
 
 
@@ -29,7 +32,7 @@ class _Copy(msgspec.Struct, gc=False):
 
 def rules(schema: Fields, account: Account) -> tuple[Tracker, ...]:
     trackers: dict[str, Tracker] = {}
-    for key, name, kind, cues, rule in islice(_definitions(schema), MOST_TRACKERS + 1):
+    for key, name, kind, cues, rule in islice(_definitions(schema, account), MOST_TRACKERS + 1):
         if len(trackers) == MOST_TRACKERS:
             raise BadFile(_too_many(), schema.place)
         given = {
@@ -60,9 +63,17 @@ def rules(schema: Fields, account: Account) -> tuple[Tracker, ...]:
     return tuple(trackers.values())
 
 
-def _definitions(schema: Fields) -> Iterator[tuple[str, str, str, list[str], Fields]]:
+def _definitions(
+    schema: Fields, account: Account
+) -> Iterator[tuple[str, str, str, list[str], Fields]]:
     def kind(rule: Fields) -> str:
-        return rule.text("type") if rule.text("type") in ("counter", "text") else "number"
+        named = rule.text("type").lower() or "number"
+        if named not in ("number", "counter", "text"):
+            account.say(
+                _("A stat of the unknown type “%(type)s” is a number.") % {"type": label(named, 40)}
+            )
+            return "number"
+        return named
 
     for section in ("world", "player"):
         for stat, rule in schema.part(section).parts():
@@ -157,7 +168,9 @@ def _infer(states: list[Values], unruled: set[str], trackers: dict[str, Tracker]
             value = state[key]
             if label(key) != key or not isinstance(value, str | int | float):
                 continue
-            kind: TrackerKind = "text" if isinstance(value, str) else "number"
+            kind: TrackerKind = "number"
+            if isinstance(value, str) and any(_is_words(other.get(key)) for other in states):
+                kind = "text"
             if isinstance(value, bool):
                 kind = "milestone" if key.startswith("milestones.") else "flag"
             tracker = Tracker(key, _name(key.partition(".")[2]) or key, kind)
@@ -187,8 +200,13 @@ def _changes(
 
 def _fitted(tracker: Tracker, value: Any) -> bool | float | str | None:
     if isinstance(value, str):
-        return tracker.fitted(tidy(value))
+        numeric = tracker.is_numeric and not _is_words(value)
+        return tracker.fitted(float(value) if numeric else tidy(value))
     return tracker.fitted(value) if isinstance(value, int | float) and abs(value) < 1e300 else None
+
+
+def _is_words(value: Any) -> bool:
+    return isinstance(value, str) and not _NUMBER.fullmatch(value)
 
 
 def _name(stat: str) -> str:

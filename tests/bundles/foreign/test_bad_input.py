@@ -117,7 +117,7 @@ def test_ordinary_variations_give_the_same_result(example):
             for key in ("createdAt", "description", "live", "enabled", "tags", "memory", "type"):
                 holder.setdefault(key, None)
     for holder, key in slots(spelled):
-        if key in ("depth", "branch", "parent", "order", "max", "variantIndex", "headBranch"):
+        if key in ("depth", "branch", "parent", "order", "max", "variantIndex", "coins"):
             holder[key] = holder[key] if holder[key] is None else str(holder[key])
 
     for variant in (

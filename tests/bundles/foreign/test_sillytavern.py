@@ -116,6 +116,16 @@ def test_every_spelling_of_a_date_gives_the_same_time(spelling):
     assert story.passages[1].created_at == datetime(2026, 3, 4, 21, 5, tzinfo=UTC)
 
 
+def test_a_date_that_could_mean_two_things_is_not_guessed():
+    reading = read(jsonl([message("Oda", "Fare?", send_date="03/04/2026")]))
+
+    assert reading.content.passages[1].created_at is None and said(reading, "dates")
+
+
+def test_a_chat_may_be_one_json_list():
+    assert read(chat()).content == read(jsonl(chat())).content
+
+
 def test_a_cut_chat_is_refused_at_its_line():
     assert "line 5: " in refusal(jsonl(chat()).replace("\n", "\r\n\r\n")[:-9])
 
