@@ -46,10 +46,12 @@ class Fields:
         return cls(parse_json(data, dict[str, Raw], place=place), place)
 
     def has(self, *keys: str) -> bool:
-        return any(key in self.values for key in keys)
+        return not self.values.keys().isdisjoint(keys)
 
     def at(self, key: str) -> str:
-        return f"{self.place}.{key}" if self.place else key
+        # A place may be a line or a file, as well as a path.
+        apart = ", " if self.place.startswith("line ") or self.place.endswith(".json") else "."
+        return f"{self.place}{apart}{key}" if self.place else key
 
     def refuse(self, key: str, cause: str) -> BadFile:
         return BadFile(cause, self.at(key))
@@ -78,11 +80,16 @@ class Fields:
 
     def text(self, *keys: str) -> str:
         key, value = self.find(*keys)
-        return passage_text(self._text(key, value), self.at(key))
+        if value is None:
+            return ""
+        text = self._text(key, value)
+        return text.strip() if len(text) <= limits.PASSAGE else passage_text(text, self.at(key))
 
     def texts(self, *keys: str) -> list[str]:
         """Verbatim. One text alone is a list of one."""
         key, value = self.find(*keys)
+        if value is None:
+            return []
         if isinstance(value, str | int | float):
             return [self._text(key, value)]
         return [self._text(f"{key}[{n}]", item) for n, item in enumerate(self.items(key))]
@@ -116,6 +123,8 @@ class Fields:
         value = self.get(key)
         if value is None:
             return default
+        if isinstance(value, bool):
+            return value
         if isinstance(value, str | int) and (word := str(value).strip().lower()) in _FLAGS:
             return _FLAGS[word]
         raise self.refuse(key, _("It should be true or false."))

@@ -10,6 +10,8 @@ from bundles.foreign import prose
 from bundles.foreign.fields import Account, tidy
 from bundles.foreign.tree import Tree
 
+MOST_HEADINGS = 20  # In one passage, as in a table of contents.
+
 _NOT_PROSE = re.compile(r"\s*(?:%PDF|\{\\rtf|<!doctype|<html|<\?xml)", re.IGNORECASE)
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x19\x1c-\x1f]")
 _ENCODED = re.compile(r"[A-Za-z0-9+/=_-]{200}")
@@ -50,7 +52,8 @@ def _sections(text: str) -> Iterator[str]:
     """Each heading starts a passage, in bold since the transcript has no headings."""
     start, headings = 0, list[str]()
     for heading in _HEADING.finditer(text):
-        if body := text[start : heading.start()].strip():
+        body = text[start : heading.start()].strip()
+        if body or len(headings) == MOST_HEADINGS:
             yield "\n\n".join([*headings, body])
             headings = []
         headings.append(f"**{heading[2].rstrip('# ').strip('*') or heading[2]}**")

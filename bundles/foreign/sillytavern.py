@@ -38,6 +38,7 @@ class Chat:
     authors_note: str = ""
     player: str = ""
     character: str = ""
+    takes: int = 0
     steps: list[Step] = field(default_factory=list)
     speakers: list[str] = field(default_factory=list)  # One a step; blank for the player.
     # These two are by how many steps they follow.
@@ -61,8 +62,10 @@ def is_chat(data: bytes) -> bool:
 def parse(rows: Iterable[Fields], account: Account) -> Chat:
     chat = Chat(account)
     for position, row in enumerate(rows):
-        if position > MOST_PASSAGES:
-            raise BadFile(_("It has more than %(most)s messages.") % {"most": MOST_PASSAGES})
+        if max(position, chat.takes) > MOST_PASSAGES:
+            raise BadFile(
+                _("It has more than %(most)s messages and swipes.") % {"most": MOST_PASSAGES}
+            )
         if row.has("mes", "is_user"):
             _message(row, chat)
         elif position == 0:
@@ -100,6 +103,7 @@ def _message(row: Fields, chat: Chat) -> None:
     if step := _step(row, kind, chat.account):
         speaker = "" if by_player or extra.get("type") == "narrator" else name
         chat.steps.append(step)
+        chat.takes += len(step.takes)
         chat.speakers.append(speaker)
         chat.character = chat.character or speaker
         chat.player = chat.player or (name if by_player else "")

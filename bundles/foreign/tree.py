@@ -1,6 +1,5 @@
 """What the readers share in growing a story."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -65,10 +64,11 @@ class Tree(Builder):
         """Add a whole line, sharing what it repeats of earlier ones. Returns it, root first."""
         path = [ROOT]
         for takes, chosen in steps:
-            parent, seen = path[-1], Counter[str]()
+            parent = path[-1]
+            seen: dict[str, int] = {}
             for position, take in enumerate(takes):
                 # Two takes may have the same words.
-                seen[take.text] += 1
+                seen[take.text] = seen.get(take.text, 0) + 1
                 key = (parent, take.kind, take.text, seen[take.text])
                 if key not in self._takes:
                     self._takes[key] = self.take(parent, take, position == chosen)

@@ -30,6 +30,9 @@ class _Copy(msgspec.Struct, gc=False):
     milestones: Values | None = None
 
 
+_COPY: Any = _Copy | None
+
+
 def rules(schema: Fields, account: Account) -> tuple[Tracker, ...]:
     trackers: dict[str, Tracker] = {}
     for key, name, kind, cues, rule in islice(_definitions(schema, account), MOST_TRACKERS + 1):
@@ -90,8 +93,7 @@ def _definitions(
 
 def values(copy: bytes, place: str) -> Values | None:
     """None if the file does not say."""
-    shape: Any = _Copy | None
-    state: _Copy | None = parse_json(copy, shape, place=place)
+    state: _Copy | None = parse_json(copy, _COPY, place=place)
     if state is None:
         return None
     found = {}
@@ -186,13 +188,14 @@ def _changes(
         return []
     changed = {key: value for key, value in after.items() if before.get(key) != value}
     # Only the milestones that are reached are listed.
-    for key in sorted(before.keys() - after.keys()):
-        if before[key] and key.startswith("milestones."):
+    for key in before:
+        if key not in after and before[key] and key.startswith("milestones."):
             changed[key] = False
     events: list[Event] = []
     for key, value in changed.items():
         if key in trackers and (fitted := _fitted(trackers[key], value)) is not None:
-            events.append(Set(key, fitted))
+            if not isinstance(value, str) or fitted != before.get(key):
+                events.append(Set(key, fitted))
         elif value is not None:
             account.say_once(_("Stat values of a kind that their stat cannot hold were left out."))
     return events

@@ -14,7 +14,7 @@ from bundles.document import BadFile, File
 
 def encoded(value):
     if isinstance(value, str):
-        return value.encode()
+        return value.encode(errors="surrogatepass")
     return value if isinstance(value, bytes) else json.dumps(value, indent=1).encode()
 
 

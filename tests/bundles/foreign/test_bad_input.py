@@ -118,7 +118,7 @@ def test_ordinary_variations_give_the_same_result(example):
                 holder.setdefault(key, None)
     for holder, key in slots(spelled):
         if key in ("depth", "branch", "parent", "order", "max", "variantIndex", "coins"):
-            holder[key] = holder[key] if holder[key] is None else str(holder[key])
+            holder[key] = str(holder[key]) if isinstance(holder[key], int) else holder[key]
 
     for variant in (
         codecs.BOM_UTF8 + text.encode(),

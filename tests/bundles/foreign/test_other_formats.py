@@ -39,7 +39,7 @@ def test_an_ai_dungeon_backup_is_read_in_the_order_of_its_parts():
 def test_one_incomplete_adventure_does_not_stop_the_others_in_a_backup():
     bad, good = examples.read_all({"all.zip": zipped(backup("a/", totalParts=3) | backup("b/"))})
 
-    assert isinstance(bad, BadFile) and "a/metadata.json.totalParts" in str(bad)
+    assert isinstance(bad, BadFile) and "a/metadata.json, totalParts" in str(bad)
     assert good.content.title == "The Ferry"
 
 
