@@ -6,7 +6,7 @@ from typing import TypeVar
 import msgspec
 from django.utils.translation import gettext as _
 
-from bundles.document import INPUTS, ROOT, BadFile, Lore, Scenario, Story
+from bundles.document import INPUTS, MOST_KEYS_IN_ALL, ROOT, BadFile, Lore, Scenario, Story
 from memory.world.trackers import Tracker
 
 Checked = TypeVar("Checked", bound=Story | Scenario | Lore)
@@ -20,6 +20,9 @@ def check(content: Checked) -> Checked:
         raise BadFile(f"{error}.") from error
     except UnicodeEncodeError as error:
         raise BadFile(_("It holds half of a character.")) from error
+    cards = content.cards if isinstance(content, Lore) else content.lore
+    if sum(len(card.keys) for card in cards) > MOST_KEYS_IN_ALL:
+        raise BadFile(_("It has more than %(most)s keys.") % {"most": MOST_KEYS_IN_ALL}, "lore")
     if isinstance(content, Scenario):
         _trackers(content.trackers, "trackers")
     elif isinstance(content, Story):
@@ -115,7 +118,8 @@ def _anchors(story: Story, depths: list[int]) -> None:
                 cause = _("Its passage, %(id)s, is missing.") % {"id": anchor}
                 raise BadFile(cause, f"{name}[{position}]")
     summaries = [(summary.passage, summary.is_rollup) for summary in story.summaries]
-    for name, keys in (*once_a_passage.items(), ("summaries", summaries)):
+    unique: dict[str, Iterable[object]] = {**once_a_passage, "summaries": summaries}
+    for name, keys in unique.items():
         for position in _repeats(keys):
             raise BadFile(_("Its passage already has one."), f"{name}[{position}]")
     for position, summary in enumerate(story.summaries):

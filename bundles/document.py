@@ -23,7 +23,9 @@ MOST_PASSAGES = 600_000
 MOST_CARDS = 20_000
 MOST_MEMORIES = 200_000
 MOST_OPENINGS = 1000
-MOST_KEYS = 1000
+MOST_KEYS, MOST_KEYS_IN_ALL = 1000, 200_000
+MOST_DOCUMENTS = 10_000
+MOST_MARKS = 50_000  # Of save points, and of reviews of direction.
 MOST_TAGS = 100
 KEY, CARD_KIND, MEMORY = 1000, 100, 500  # Characters.
 ROOT = 0  # The id of the hidden passage that openings follow.
@@ -187,8 +189,8 @@ class Direction(Part):
     """Reviews of where the story is going. With no interval, the household's applies."""
 
     interval: Annotated[int, Meta(ge=0, lt=2**15)] | None = None
-    answers: list[Answer] = []
-    suggestions: list[Suggestion] = []
+    answers: Annotated[list[Answer], Meta(max_length=MOST_MARKS)] = []
+    suggestions: Annotated[list[Suggestion], Meta(max_length=MOST_MARKS)] = []
 
 
 class Narrator(Part):
@@ -219,9 +221,9 @@ class Story(Setup, kw_only=True):
     narrator: Narrator | None = None
     head: PassageId
     branches: list[Branch]
-    save_points: list[SavePoint] = []
+    save_points: Annotated[list[SavePoint], Meta(max_length=MOST_MARKS)] = []
     passages: Annotated[list[Passage], Meta(max_length=MOST_PASSAGES)]
-    documents: list[Document] = []
+    documents: Annotated[list[Document], Meta(max_length=MOST_DOCUMENTS)] = []
     summaries: list[Summary] = []
     memories: Annotated[list[Memory], Meta(max_length=MOST_MEMORIES)] = []
     world: World = field(default_factory=World)

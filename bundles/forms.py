@@ -22,7 +22,7 @@ class ExportForm(forms.Form):
 class StartForm(forms.Form):
     """Which opening to read, and an answer for each fill-in."""
 
-    opening = forms.TypedChoiceField(coerce=int, empty_value=0, required=False, initial=0)
+    opening = forms.TypedChoiceField(coerce=int, required=False)
 
     def __init__(self, data: Any, scenario: Scenario) -> None:
         super().__init__(data, label_suffix="")

@@ -49,7 +49,7 @@ def store_story(source: document.Story, owner: User) -> Story:
         _direction(story, source.direction, tree)
         if source.narrator:
             # The household's model lies above this package, so it is reached through the story.
-            overrides: Any = Story._meta.get_field("narrator").related_model
+            overrides: Any = Story.narrator.related.related_model
             overrides.objects.create(story=story, **asdict(source.narrator))
     # The story is whole. What follows is caches, which play would otherwise have to wait for.
     if source.world.records:

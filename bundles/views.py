@@ -99,7 +99,7 @@ def show_scenario(request: MemberRequest, scenario_id: int) -> HttpResponse:
     form = StartForm(request.POST if request.method == "POST" else None, content)
     if form.is_valid():
         try:
-            begun = scenarios.begin(content, form.answers, form.cleaned_data["opening"])
+            begun = scenarios.begin(content, form.answers, form.cleaned_data["opening"] or 0)
             story = store_story(begun, request.user)
         except BadFile as error:
             form.add_error(None, str(error))

@@ -4,13 +4,14 @@ import sqlite3
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import chain, islice
+from typing import Any
 
 from django.db import connection, models
 
 ROWS_A_STATEMENT = 500
 
 
-def insert(model: type[models.Model], columns: str, rows: Iterable[tuple[object, ...]]) -> None:
+def insert(model: type[models.Model], columns: str, rows: Iterable[tuple[Any, ...]]) -> None:
     """Not `executemany`: after each row it would queue for the GIL, holding the write lock."""
     names = [f'"{name}"' for name in columns.split()]
     start = f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) VALUES "

@@ -23,11 +23,14 @@ FORKS = 5000
 
 
 def run(sizes=SIZES):
-    with stage() as (server, _), tempfile.TemporaryDirectory() as folder:
-        with Device(server.url, voyage(20), patience=600) as neighbour:
-            for turns in sizes:
-                _carry(turns, neighbour, Path(folder))
-            _forks(neighbour, Path(folder))
+    with (
+        stage() as (server, _),
+        tempfile.TemporaryDirectory() as folder,
+        Device(server.url, voyage(20), patience=600) as neighbour,
+    ):
+        for turns in sizes:
+            _carry(turns, neighbour, Path(folder))
+        _forks(neighbour, Path(folder))
 
 
 def _carry(turns, neighbour, folder):

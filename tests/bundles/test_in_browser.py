@@ -13,7 +13,9 @@ DROP = """() => {
 def test_a_story_is_downloaded_brought_back_and_redone(page, narrator, tmp_path):
     story = full_story()
     page.goto(story.get_absolute_url())
-    page.locator('[data-panel="setup/"]').click()
+    if page.locator("#panel").is_hidden():
+        page.get_by_role("button", name="Story panel").click()
+    page.get_by_role("button", name="Set-up").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download").click()
     assert download.value.suggested_filename == "The Lighthouse.storyteller.zip"

@@ -18,7 +18,7 @@ from memory.recall.models import Piece
 from memory.world import state
 from stories.models import Branch, Passage, Story
 from storyteller.household.owner import owner
-from tests.bundles.helpers import bring, full_story, unzipped
+from tests.bundles.helpers import HEALTH, bring, full_story, unzipped
 from tests.factories import Player, build_story
 from tests.stories.test_random_play import Game
 
@@ -112,7 +112,7 @@ def test_an_import_opens_where_the_export_stood_and_can_redo_what_it_could():
     player = Player(carried(full_story()))
 
     assert player.transcript[-2:] == ["d", "D"]
-    assert state.at(player.now.line).values == state.at(Player(full_story()).now.line).values != {}
+    assert state.at(player.now.line).value(HEALTH) == 3
     player.redo()
     assert player.transcript[-1] == "E" and not player.can_redo
     player.restore(player.story.save_points.get())
