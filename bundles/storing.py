@@ -15,7 +15,7 @@ from bundles.checking import check
 from memory.direction.models import Answer, Interval, Suggestion
 from memory.lore import cards
 from memory.lore.models import Card
-from memory.recall import indexing, pieces, sources
+from memory.recall import indexing, sources
 from memory.recall.models import Memory
 from memory.summaries.models import Summary
 from memory.world import events, state, trackers
@@ -26,7 +26,7 @@ from stories.history.line import Line
 from stories.models import SavePoint, Scenario, Story
 
 SETUP = ("title", "premise", "instructions", "persona", "authors_note")
-INDEX_STEPS = 3  # Enough for most stories. A longer one is finished in the background once open.
+INDEX_STEPS = 6  # A few hundred turns. The rest is indexed in the background once it is open.
 
 
 def setup_of(source: document.Setup | Story | Scenario) -> dict[str, Any]:
@@ -112,20 +112,15 @@ def _summaries(story: Story, summaries: list[document.Summary], tree: Planted) -
 
 
 def _memories(story: Story, memories: list[document.Memory], tree: Planted) -> None:
-    rows, found = [], []
-    for pk, m in enumerate(memories, bulk.next_id(Memory)):
-        anchor = None if m.passage is None else tree.first_id + m.passage
-        rows.append(
-            (pk, story.pk, anchor, m.first_depth, 1, m.pinned, m.forgotten, m.drawn, m.text)
+    rows = (
+        (
+            *(story.pk, None if m.passage is None else tree.first_id + m.passage, m.first_depth),
+            *(m.pinned, m.forgotten, m.drawn, m.text, 1, False),
         )
-        if not m.forgotten:
-            memory = Memory(pk=pk, anchor_id=anchor, drawn=m.drawn, text=m.text)
-            found.append(pieces.of_memory(memory, tree.places[m.passage or 0].depth))
-    columns = "id story_id anchor_id first_depth version pinned forgotten drawn text"
+        for m in memories
+    )
+    columns = "story_id anchor_id first_depth pinned forgotten drawn text version indexed"
     bulk.insert(Memory, columns, rows)
-    # One that has a depth is listed along with its anchor, when indexing gets there.
-    pieces.store(story.pk, (row for row in found if row.depth), listed=False)
-    pieces.store(story.pk, (row for row in found if not row.depth))
 
 
 def _world(story: Story, world: document.World, tree: Planted) -> None:

@@ -37,7 +37,7 @@ CARRIED = {
     "stories.Head": ("story", "version revision played_at"),
     "stories.LineStep": ("story", ""),
     "summaries.Summary": ("story", "version"),
-    "recall.Memory": ("story", "version"),
+    "recall.Memory": ("story", "version indexed"),
     "recall.Document": ("story", ""),
     "lore.Card": ("story", "version"),
     "world.World": ("story", ""),
