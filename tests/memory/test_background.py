@@ -9,6 +9,7 @@ import pytest
 from storyteller.narration import attendant, lifetime
 from tests.factories import build_story
 from tests.memory.sitting import (  # noqa: F401
+    facts,
     parrot,
     sit,
     summaries_asked,
@@ -95,6 +96,7 @@ def test_12000_retries_trigger_nothing_and_crowd_out_nothing(sit, standin):
     assert len(summaries_asked(standin)) == without[0]
     sitting.send("I think of f7x.")
     assert "f1x" in system(standin.narrations[-1])
+    assert "f7x" in facts(standin.narrations[-1]["messages"][-1]["content"].partition(">")[0])
 
 
 @pytest.mark.parametrize("context", [2048, 4096])
