@@ -1,5 +1,6 @@
 """Reading a model's answer, which may be cut short, or not be what was asked for."""
 
+import re
 from dataclasses import dataclass
 
 from jiter import from_json
@@ -22,14 +23,21 @@ class Answer:
 def read(answer: str, source: str) -> Answer:
     """As much of the answer as is whole, and is borne out by `source`."""
     whole, begun = _fields(answer, cut_strings=False), _fields(answer, cut_strings=True)
-    told = sentences(_text(begun.get("summary")))
-    if told and "summary" not in whole and not is_finished(told[-1]):
-        told.pop()
+    told: list[str] = []
+    for key in ("summary", *questions.STEPS):
+        found = sentences(f"{_text(begun.get(key))} ".lstrip())
+        told += found if key in whole else filter(is_finished, found)
     listed = whole.get("facts")
     facts = [_text(fact) for fact in listed] if isinstance(listed, list) else []
     facts = grounded((fact for fact in facts if len(fact) <= LONGEST_FACT), source, FACT_SHARE)
     summary = "".join(grounded(told, source, SUMMARY_SHARE)).strip()
-    return Answer(summary or " ".join(facts), tuple(facts[: questions.FACTS]))
+    new = [fact for fact in facts if not _is_copied(fact, source)]
+    return Answer(summary or " ".join(facts), tuple(new[: questions.FACTS]))
+
+
+def _is_copied(fact: str, source: str) -> bool:
+    """Recall has the story's own words already, and out of its place "He is my father" misleads."""
+    return re.search(re.escape(fact.rstrip(".!。！")) + r"[^\w\s]", source) is not None
 
 
 def _fields(answer: str, *, cut_strings: bool) -> dict[str, object]:

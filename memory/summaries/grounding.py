@@ -11,7 +11,7 @@ from memory.recall.words import terms
 
 ENDING = (
     r"""(?<!\b[A-Z])(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)[.!?…؟।]["'”’»)]*(?:\s+|$)"""
-    r"|[。！？][”」』）]*"
+    r"|[。！？][”」』）]*\s*"
 )
 SENTENCE = re.compile(f".*?(?:{ENDING}|\n|$)")
 WORD = re.compile(r"[^\W\d]+|\d+")

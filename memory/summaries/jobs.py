@@ -17,7 +17,7 @@ from stories.history.line import Line
 from stories.models import Passage
 
 TOKENS_A_WORD = 1.8  # With some to spare, since models overrun.
-FACT_TOKENS = 25
+FACT_TOKENS = 32  # With its share of the JSON.
 LONGEST_PART = 3000  # Tokens. Of more at once, a few sentences would keep too little.
 FEW_PARTS = 3
 

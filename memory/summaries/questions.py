@@ -6,6 +6,8 @@ from typing import Any
 from stories.models import Kind, Passage
 
 FACTS = 3
+# Asked for one summary, a small model gives only the start of the stretch.
+STEPS = ("first", "then", "finally")
 FRAMES: dict[str, str] = {Kind.DO: "> {}", Kind.SAY: '> I say: "{}"', Kind.ADJUSTMENT: "[{}]"}
 QUOTED = 50  # Characters: enough to find a place in the story.
 
@@ -18,17 +20,18 @@ ROLLUP_SCHEMA: dict[str, Any] = {
 STRETCH_SCHEMA: dict[str, Any] = {
     "type": "object",
     "properties": {
-        "summary": {"type": "string"},
+        **{step: {"type": "string"} for step in STEPS},
         "facts": {"type": "array", "items": {"type": "string"}, "maxItems": FACTS},
     },
-    "required": ["summary", "facts"],
+    "required": [*STEPS, "facts"],
 }
 
 PAUSE = "Pause the story. Do not continue it."
 STRETCH = (
-    "Summarize {what} in the story's language, in the past tense, in at most {words} words. Then "
-    f"list up to {FACTS} facts that it states about people, places or things, each one short "
-    'sentence. Add nothing. Answer in JSON, with "summary" and "facts".'
+    'Summarize {what} in the story\'s language, in the past tense. Answer in JSON: "first", "then" '
+    'and "finally" are one short sentence each, with names, on the main things that happened, in '
+    f'{{words}} words in all; "facts" is up to {FACTS} short sentences on who people are, and who '
+    "has what. Add nothing."
 )
 ROLLUP = (
     "Notes on the story so far, in order:\n{notes}\n\n"

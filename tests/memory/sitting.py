@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from memory.summaries.questions import ROLLUP_SCHEMA, STRETCH_SCHEMA
 from stories.history.change import current
 from storyteller import background
 from storyteller.narration import attendant, live
@@ -94,7 +95,7 @@ def text_of(body):
 
 
 def is_summary(body):
-    return "summary" in body.get("format", {}).get("properties", {})
+    return body.get("format") in (ROLLUP_SCHEMA, STRETCH_SCHEMA)
 
 
 def summaries_asked(standin):

@@ -1,10 +1,7 @@
 from playwright.sync_api import expect
 
 
-
-def test_a_summary_is_edited_while_the_story_changes(
-    browser, narrator, story_of
-):
+def test_a_summary_is_edited_while_the_story_changes(browser, narrator, story_of):
     player = story_of(18)
     player.catch_up()
     page = browser.new_page()
