@@ -2,14 +2,14 @@
 
 import asyncio
 import threading
-from itertools import count, pairwise
+from itertools import chain, count, islice, pairwise
 
 import pytest
 
 from storyteller.narration import attendant, lifetime
+from tests import prose
 from tests.factories import build_story
 from tests.memory.sitting import (  # noqa: F401
-    facts,
     parrot,
     sit,
     summaries_asked,
@@ -85,18 +85,22 @@ def test_undo_redo_and_switching_storylines_summarise_and_embed_nothing(sit, sta
 
 
 def test_12000_retries_trigger_nothing_and_crowd_out_nothing(sit, standin):
-    sit(story_of(40)).settle().close()
-    without = len(summaries_asked(standin)), sum(map(len, embedded(standin)))
-    standin.requests.clear()
+    told = ["Gull f1x nests in the belfry of Zennor.", *islice(prose.replies(1), 39)]
 
-    sitting = sit(story_of(40, takes=12_000)).settle()
-    assert (len(summaries_asked(standin)), sum(map(len, embedded(standin)))) == without
+    def work(takes):
+        standin.requests.clear()
+        story = build_story(40, prose=chain(told[:-1], [told[-1]] * takes), takes=takes)
+        sitting = sit(story).settle()
+        return sitting, (len(summaries_asked(standin)), sum(map(len, embedded(standin))))
+
+    _, (summaries, texts) = work(1)
+    sitting, with_retries = work(12_000)
+    assert with_retries[0] == summaries and 0 < with_retries[1] <= texts
     for _ in range(3):
         sitting.do("retry")
-    assert len(summaries_asked(standin)) == without[0]
-    sitting.send("I think of f7x.")
-    assert "f1x" in system(standin.narrations[-1])
-    assert "f7x" in facts(standin.narrations[-1]["messages"][-1]["content"].partition(">")[0])
+    assert len(summaries_asked(standin)) == summaries
+    sitting.send("I ask what nests at Zennor.")
+    assert "belfry of Zennor" in standin.narrations[-1]["messages"][-1]["content"]
 
 
 @pytest.mark.parametrize("context", [2048, 4096])

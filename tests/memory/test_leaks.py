@@ -102,9 +102,16 @@ class Run:
             while server.requests:
                 request = server.requests.pop(0)
                 if request.path == "/api/embed":
-                    self.check("embeddings", " ".join(request.body["input"]), on_line)
+                    for text in request.body["input"]:
+                        self.inspect_embedded(text)
                 elif request.path == "/api/chat" and request.body.get("messages"):
                     self.inspect_chat(request.body, on_line)
+
+    def inspect_embedded(self, text):
+        """Each text is embedded by itself, so its anchor is the last passage that it draws on."""
+        held = set(facts(text))
+        drawn_on = [pk for pk, (_, own) in self.tree.items() if own & held]
+        self.check("embeddings", text, self.ancestry(max(drawn_on, default=None)))
 
     def inspect_chat(self, body, on_line):
         text = text_of(body)
