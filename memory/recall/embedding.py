@@ -8,7 +8,9 @@ from django.db import connection, transaction
 from django.db.models import Max
 
 from memory.recall.models import Shelf
-from memory.recall.pieces import WORDS_SQL
+from memory.recall.pieces import OWN_SHELF, WORDS_SQL, shelf_at
+from stories.history.line import Line
+from stories.models import Head
 
 PIECES_A_BATCH = 32
 
@@ -44,7 +46,9 @@ class Unembedded:
 
 
 def unembedded(story_id: int, space: str) -> Unembedded | None:
-    """A few texts that have no vector in this space, the most useful first."""
+    """A few texts with no vector in this space, the most useful first. None is past the head."""
+    depth = Head.objects.filter(pk=story_id).values_list("passage__depth", flat=True).first() or 0
+    on_line, line = Line(story_id, depth).holds_sql("p.passage_id")
     number = space_number(space)
     with connection.cursor() as cursor:
         # As ranges, since "not equal" would read through every piece that is done. Within
@@ -54,8 +58,10 @@ def unembedded(story_id: int, space: str) -> Unembedded | None:
                 f"SELECT p.id, p.shelf, {WORDS_SQL} FROM recall_piece p "
                 "LEFT JOIN stories_passage passage ON passage.id = p.passage_id "
                 "WHERE p.story_id = %s AND p.listed AND p.space BETWEEN %s AND %s "
+                "AND (p.shelf <= %s OR p.shelf = %s) "
+                f"AND (p.passage_id IS NULL OR {on_line}) "
                 "ORDER BY p.space, p.shelf DESC, p.id LIMIT %s",
-                [story_id, *spaces, PIECES_A_BATCH],
+                [story_id, *spaces, shelf_at(depth), OWN_SHELF, *line, PIECES_A_BATCH],
             )
             if rows := cursor.fetchall():
                 ids, shelves, texts = zip(*rows, strict=True)

@@ -27,5 +27,6 @@ def of(line: Line) -> Progress:
     if space is None:
         return Progress(indexed, None)
     listed = Piece.objects.filter(story=line.story_id, listed=True)
-    due = sum(listed.filter(other).count() for other in (Q(space__lt=space), Q(space__gt=space)))
+    behind = listed.filter(depth__lte=line.depth)
+    due = sum(behind.filter(other).count() for other in (Q(space__lt=space), Q(space__gt=space)))
     return Progress(indexed, 100 if due < PIECES_A_BATCH else 99 - 99 * due // listed.count())

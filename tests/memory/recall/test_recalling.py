@@ -75,6 +75,16 @@ def test_undo_hides_a_fact_and_redo_brings_it_back_with_nothing_embedded_again(p
     assert KEY in player.recalls(ASK, space="one")
 
 
+def test_nothing_past_the_head_is_sent_to_be_embedded(player):
+    player.tell(KEY)
+    player.index()
+
+    player.undo(2)
+    assert KEY not in player.embed()
+    player.redo(2)
+    assert KEY in player.embed()
+
+
 def test_an_abandoned_future_is_never_recalled_even_before_the_index_has_caught_up(player):
     player.tell(KEY)
     first = player.now.head.passage
