@@ -1,13 +1,158 @@
-from collections.abc import Iterator
+"""Reading new narration for events: one question for the passage, then one for each claim."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from django.db import transaction
+from django.db.models import BooleanField, QuerySet
+from django.db.models.expressions import RawSQL
 
 from memory.scene import Cost, Job
-from stories.history.line import Line
-from stories.models import Passage
+from memory.world import events as e
+from memory.world import recording, state
+from memory.world.checking import SUBTLE, Check, Verdict
+from memory.world.evidence import Text
+from memory.world.folding import Origin
+from memory.world.models import Record, Status, World
+from memory.world.proposing import Proposal
+from stories.history.line import Line, continues
+from stories.models import Kind, Passage
+from stories.prepared import prepared
+
+# Passages. Enough for a player who outruns the model; an import's past is not crawled through.
+LOOK_BACK = 12
+LONGEST = 6000  # Characters at the end of a passage. An opening may be a whole novel.
+NARRATED = (Kind.OPENING, Kind.NARRATION)
+# Of the model's recent answers, the share that must have invented nothing.
+ASKED_IN_FULL, TRUSTED = 0.6, 0.75
+MOST_SUGGESTIONS = 4
+
+
+@dataclass
+class Reading:
+    anchor: Passage
+    row: Record
+    step: Proposal | Check
+    excerpt: str
+    is_summary = False
+
+    @property
+    def since(self) -> int:
+        return self.anchor.depth
+
+    @property
+    def question(self) -> str:
+        return self.step.question
+
+    @property
+    def alone(self) -> str:
+        return f"Your last reply in the story was:\n{self.excerpt}\n\n{self.question}"
+
+    @property
+    def schema(self) -> Mapping[str, Any]:
+        return self.step.schema
+
+    @property
+    def max_tokens(self) -> int:
+        return self.step.max_tokens if isinstance(self.step, Proposal) else 20
+
+    @transaction.atomic
+    def finish(self, answer: str, *, cut: bool) -> None:
+        if not Passage.objects.filter(pk=self.anchor.pk, wording=self.anchor.wording).exists():
+            return
+        row = Record.objects.filter(pk=self.anchor.pk).first() or _unread(self.anchor)
+        if (row.status, row.claims) != (self.row.status, self.row.claims):
+            return
+        happened, offered = e.decode(row.events), e.decode(row.suggestions)
+        claims = e.decode(row.claims)[1:]
+        row.status = Status.UNREADABLE if isinstance(self.step, Proposal) else Status.READ
+        with suppress(msgspec.DecodeError):
+            if isinstance(self.step, Proposal):
+                claims, row.sound = self.step.read("" if cut else answer)
+                claims = [c for c in claims if row.sound or not isinstance(c, SUBTLE)]
+                # Values that an import recorded for this passage stand.
+                fixed = {event.tracker for event in happened if isinstance(event, e.Set)}
+                claims = [c for c in claims if getattr(c, "tracker", None) not in fixed]
+                row.status = Status.READ
+            else:
+                verdict, event = self.step.decide("" if cut else answer)
+                if self.step.state.copy().apply(event, Origin(0, 0, 0), self.step.trackers):
+                    {Verdict.APPLY: happened, Verdict.SUGGEST: offered}.get(verdict, []).append(
+                        event
+                    )
+        row.claims, row.suggestions = e.encode(claims), e.encode(offered[:MOST_SUGGESTIONS])
+        row.status = Status.UNCHECKED if claims else row.status
+        row.owed = row.owed and bool(claims)
+        recording.save(row, self.anchor, happened)
 
 
 def due(line: Line, window_depth: int, room: int, cost: Cost) -> Iterator[Job]:
-    return iter(())
+    """Oldest first, since each passage is read against the state that those before it left."""
+    world = World.of(line.story_id)
+    if not world.extracts:
+        return
+    owed = Record.objects.filter(RawSQL(*line.holds_sql("world_record.passage_id"), BooleanField()))
+    depths = set(owed.filter(owed=True).values_list("passage__depth", flat=True)[:3])
+    waiting = {
+        depth
+        for depth, _sound, status, claims in _recent(line)
+        if depth >= window_depth and (status in (None, Status.UNREAD) or claims != "[]")
+    }
+    # Looking back through an imported story is not a reason to read it.
+    if waiting and not continues(line.at(line.depth)):
+        depths |= waiting
+    for depth in sorted(depths):
+        job = _reading(Line(line.story_id, depth), world)
+        while cost(job.alone) + job.max_tokens > room and len(job.excerpt) > 100:
+            job.excerpt = job.excerpt[len(job.excerpt) // 4 :]
+        if cost(job.alone) + job.max_tokens <= room:
+            yield job
 
 
 def after_correction(passage: Passage) -> None:
-    pass
+    if passage.kind not in NARRATED:
+        return
+    old = Record.objects.filter(pk=passage.pk).first() or Record()
+    happened = e.decode(old.events)
+    # The model never read these from the words: they came with an import.
+    imported = [event for event in happened if isinstance(event, e.Set) and old.sound is None]
+    if happened != imported:
+        world = World.of(passage.story_id)
+        world.corrected.append(passage.depth)
+        world.save()
+    row = Record(passage=passage, events=old.events, status=Status.UNREAD, owed=True)
+    recording.save(row, passage, imported)
+
+
+def _reading(line: Line, world: World) -> Reading:
+    passage = line.at(line.depth)
+    row = Record.objects.filter(pk=passage.pk).first() or _unread(passage)
+    excerpt = passage.text[-LONGEST:]
+    text, now = Text(excerpt), state.at(line, world)
+    earlier = [s for depth, s, *_ in _recent(line) if s is not None and depth < line.depth]
+    soundness = sum(earlier) / len(earlier) if earlier else 1
+    step: Proposal | Check
+    if claims := e.decode(row.claims):
+        step = Check(claims[0], text, now, world.trackers, bool(row.sound) and soundness >= TRUSTED)
+    else:
+        step = Proposal(text, now, world.trackers, full=soundness >= ASKED_IN_FULL)
+    return Reading(passage, row, step, excerpt)
+
+
+def _unread(passage: Passage) -> Record:
+    return Record(passage=passage, status=Status.UNREAD)
+
+
+def _recent(line: Line) -> Sequence[tuple[Any, ...]]:
+    return _narrated(line.story_id, max(line.depth - LOOK_BACK + 1, 1), line.depth)
+
+
+@prepared
+def _narrated(story_id: int, first: int, last: int) -> QuerySet[Passage, tuple[Any, ...]]:
+    passages = Line(story_id, last).passages(first).filter(kind__in=NARRATED)
+    return passages.values_list(
+        "depth", "world_record__sound", "world_record__status", "world_record__claims"
+    )

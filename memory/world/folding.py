@@ -65,7 +65,7 @@ class State(Struct):
                 tracker = trackers.get(event.tracker)
                 return tracker is not None and self._track(tracker, event, origin)
             case e.Reached(name):
-                return self._add("places", name, origin)
+                return self._reach(name, origin)
             case e.Gained(name):
                 return self._add("items", name, origin)
             case e.Established(name):
@@ -86,6 +86,12 @@ class State(Struct):
                 return self._person(name, origin, condition=text)
             case e.Relation(name, text):
                 return self._person(name, origin, relation=text)
+
+    def _reach(self, name: str, origin: Origin) -> bool:
+        moves_on = self.places and key_of(name) not in self.places and not origin.by_player
+        if moves_on:  # Nobody is taken to have come along until the story shows them again.
+            self.people = {k: structs.replace(p, present=False) for k, p in self.people.items()}
+        return self._add("places", name, origin)
 
     def _add(self, section: str, name: str, origin: Origin) -> bool:
         if key_of(name) in self.section(section):

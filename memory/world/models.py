@@ -3,6 +3,7 @@ from django.db import models
 from memory.world import trackers
 from memory.world.trackers import Tracker
 from stories.models import Passage, Story
+from stories.prepared import first, prepared
 
 
 class World(models.Model):
@@ -20,17 +21,22 @@ class World(models.Model):
 
     @classmethod
     def of(cls, story_id: int) -> "World":
-        return next(iter(cls.objects.filter(pk=story_id)), None) or cls(story_id=story_id)
+        return first(_world(story_id)) or cls(story_id=story_id)
 
     @property
     def trackers(self) -> dict[str, Tracker]:
         return trackers.decode(self.definitions)
 
 
+@prepared
+def _world(story_id: int) -> models.QuerySet[World]:
+    return World.objects.filter(pk=story_id)
+
+
 class Status(models.TextChoices):
     READ = "read"
     UNREAD = "unread"
-    UNCHECKED = "unchecked"  # The suggestions are claims that wait for the second question.
+    UNCHECKED = "unchecked"  # Some claims still wait for the second question.
     UNREADABLE = "unreadable"  # The model's answer was malformed, cut or empty.
 
 
@@ -45,6 +51,7 @@ class Record(models.Model):
     )
     events = models.TextField(default="[]")
     suggestions = models.TextField(default="[]")
+    claims = models.TextField(default="[]", db_default="[]", help_text="Proposed, and unchecked.")
     status = models.CharField(max_length=10, choices=Status, default=Status.READ)
     sound = models.BooleanField(
         null=True, blank=True, help_text="Whether all that the model said here stood up."

@@ -12,6 +12,7 @@ from memory.world.folding import Origin, State
 from memory.world.models import Snapshot, World
 from stories.history.line import Line
 from stories.models import Kind, Passage
+from stories.prepared import prepared
 
 EVERY = 48  # Passages from one snapshot to the next.
 
@@ -22,10 +23,10 @@ def at(line: Line, world: World | None = None, *, keep: bool = False) -> State:
     """With `keep`, which needs a writing transaction, it stores the snapshots that it lacked."""
     trackers = (world or World.of(line.story_id)).trackers
     first = line.depth - line.depth % EVERY
-    rows = list(_rows(line, first))
+    rows = _rows(line.story_id, max(first, 1), line.depth)
     if first and rows and rows[0][-1] is None:
         kept = line.passages().filter(world_snapshot__isnull=False).reverse()
-        rows = list(_rows(line, kept.values_list("depth", flat=True).first() or 0))
+        rows = _rows(line.story_id, kept.values_list("depth", flat=True).first() or 1, line.depth)
     state, lacked = State(), []
     for passage_id, depth, turn, kind, happened, stored in rows:
         if stored is not None:
@@ -65,7 +66,9 @@ def events_changed(passage: Passage) -> None:
         )
 
 
-def _rows(line: Line, first: int) -> QuerySet[Passage, tuple[Any, ...]]:
-    return line.passages(max(first, 1)).values_list(
+@prepared
+def _rows(story_id: int, first: int, last: int) -> QuerySet[Passage, tuple[Any, ...]]:
+    passages = Line(story_id, last).passages(first)
+    return passages.values_list(
         "pk", "depth", "turn", "kind", "world_record__events", "world_snapshot__state"
     )

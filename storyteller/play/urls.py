@@ -2,7 +2,7 @@ from typing import Any
 
 from django.urls import path
 
-from storyteller.play import actions, inspector, panels, views
+from storyteller.play import actions, adjusting, inspector, panels, views
 from storyteller.play.socket import StorySocket
 
 app_name = "play"
@@ -30,6 +30,12 @@ urlpatterns = [
     path("storylines/reopen/", actions.reopen_storyline),
     path("storylines/rename/", actions.rename_storyline),
     path("storylines/discard/", actions.discard_storyline),
+    path("world/set/", adjusting.set_entry),
+    path("world/end/", adjusting.end_entry),
+    path("world/strike/", adjusting.strike_entry),
+    path("world/track/", adjusting.set_tracker),
+    path("world/suggestions/accept/", adjusting.accept_suggestion),
+    path("world/suggestions/discard/", adjusting.discard_suggestion),
     # Dialogs.
     path("passages/<int:passage_id>/", views.passage_dialog, {"template": "play/look.html"}),
     path("passages/<int:passage_id>/edit/", views.passage_dialog, {"template": "play/edit.html"}),

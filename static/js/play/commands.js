@@ -64,7 +64,7 @@ document.addEventListener("click", async (event) => {
   const accepted = await command(name, () => wanted() && fields);
   if (accepted && form) dialog.close();
   if (accepted && showsStory !== undefined) uncoverStory();
-  if (accepted && !/^(correct|save-points\/add|.*\/(rename|discard))$/.test(name)) showNewest();
+  if (accepted && !/^(correct|save-points\/add|.*\/(rename|discard|accept))$/.test(name)) showNewest();
   // The player has now seen the story as it stands, so a second press is a choice.
   if (!accepted && form && !("confirms" in form.dataset)) form.dataset.version = play.dataset.version;
   if (hadFocus && !dialog.open && !button.matches("#play :enabled")) refocus(button);

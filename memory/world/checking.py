@@ -1,0 +1,113 @@
+"""The second question, about one claim, and the decision that follows from it.
+
+It is never yes or no: small models say yes to nearly anything. The model picks what happened from
+a list in which most choices, and always the first, mean that the claim is wrong. The choices are
+the model's to make, so a story in any language can be read.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from memory.lore.words import split
+from memory.world import describing
+from memory.world import events as e
+from memory.world.evidence import Mention, Text, share_in
+from memory.world.folding import State
+from memory.world.trackers import Tracker
+
+NOTHING = ("see", "notice", "hear", "look", "use", "keep")
+FAILS = ("try", "reach for", "fail", "do not")
+TAKES = ("take", "pick up", "receive")
+LOSES = ("give", "drop", "lose", "put down", "eat")
+ENTERS = ("enter", "arrive at")
+DEEDS = [f"You {verb}" for verb in (*NOTHING, *FAILS, *TAKES, *LOSES, *ENTERS)]
+BEINGS = ["a thing", "a place", "someone who is away", "a person", "an animal"]
+TRUTHS = ["not said", "only possible", "denied", "stated"]
+TRENDS = ["unchanged", "up", "down"]
+
+# What a weak model can neither propose nor check.
+SUBTLE = (e.Left, e.Condition, e.Relation, e.Established, e.Opened, e.Resolved)
+
+
+class Verdict(Enum):
+    APPLY = auto()
+    SUGGEST = auto()
+    DROP = auto()
+
+
+@dataclass
+class Check:
+    claim: e.Event
+    text: Text
+    state: State
+    trackers: Mapping[str, Tracker]
+    trusted: bool  # Whether the model has lately invented nothing.
+
+    @cached_property
+    def _mention(self) -> Mention:
+        if isinstance(self.claim, e.Changed | e.Set):
+            return self.text.mention(self._tracker_name)
+        return self.text.mention(self.claim.name)
+
+    @property
+    def _tracker_name(self) -> str:
+        assert isinstance(self.claim, e.Changed | e.Set)
+        tracker = self.trackers.get(self.claim.tracker)
+        return tracker.name if tracker else ""
+
+    @property
+    def question(self) -> str:
+        quoted = f"Text: {self._mention.quote}\n"
+        match self.claim:
+            case e.Reached(name) | e.Gained(name) | e.Lost(name):
+                return f"{quoted}Say in simple English what the text says about you and the {name}."
+            case e.Met(name):
+                return f'{quoted}What is "{name}"?'
+            case e.Changed():
+                return f'In your last reply, does "{self._tracker_name}" go up, down or unchanged?'
+        said = describing.event(self.claim, self.trackers)
+        return f'In your last reply, is "{said}" stated, denied, only possible or not said?'
+
+    @property
+    def _choices(self) -> tuple[list[str], list[str]]:
+        """All of them, and those that bear the claim out."""
+        match self.claim:
+            case e.Reached() | e.Gained() | e.Lost():
+                verbs = {e.Reached: ENTERS, e.Gained: TAKES, e.Lost: LOSES}[type(self.claim)]
+                return DEEDS, [f"You {verb}" for verb in verbs]
+            case e.Met():
+                return BEINGS, BEINGS[-2:]
+            case e.Changed(by=by):
+                return TRENDS, ["up" if by > 0 else "down"]
+        return TRUTHS, TRUTHS[-1:]
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        return {"enum": self._choices[0]}
+
+    def decide(self, raw: str) -> tuple[Verdict, e.Event]:
+        choice = msgspec.json.decode(raw, type=str)
+        agrees = choice in self._choices[1]
+        if agrees and (self.trusted or self._is_plain):
+            return Verdict.APPLY, self._given() if choice == "You give" else self.claim
+        # Every carried thing that a passage names is asked about, so that alone is no evidence.
+        proposed = not isinstance(self.claim, e.Lost | e.Met | e.Changed | e.Set)
+        likely = agrees or (proposed and (self.trusted or self._is_plain))
+        return Verdict.SUGGEST if likely else Verdict.DROP, self.claim
+
+    @property
+    def _is_plain(self) -> bool:
+        if isinstance(self.claim, e.Changed):
+            return self._mention.is_plain and str(abs(self.claim.by)) in split(self._mention.quote)
+        return self._mention.is_plain and not isinstance(self.claim, (e.Set, *SUBTLE))
+
+    def _given(self) -> e.Event:
+        assert isinstance(self.claim, e.Lost)
+        words = split(self._mention.sentence)
+        to = [each.name for each in self.state.people.values() if share_in(each.name, words)]
+        return e.Given(self.claim.name, to[0]) if len(to) == 1 else self.claim
