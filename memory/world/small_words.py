@@ -15,7 +15,8 @@ ARTICLES = _words(
 )
 PRONOUNS = _words(
     "i me you yourself he she it him they them we us none nobody nothing someone player narrator "
-    "yo tú te él ella je toi elle ich du dich er sie es io lui lei eu você я ты вы он она 你 我 他 她"
+    "yo tú te él ella je toi elle ich du dich er sie es io lui lei eu você "
+    "я ты вы он она 你 我 他 她"
 )
 LINKS = _words("of and to in on at for with from is are was that this de del y et du von und di")
 # "t" is what is left of "n't".

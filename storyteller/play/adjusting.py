@@ -1,5 +1,6 @@
 """The commands with which a player sets the world right."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -16,7 +17,7 @@ from stories.history.change import Change, Refused
 from storyteller.play.commands import player_command
 from storyteller.play.forms import TOO_LONG, CommandForm, TargetForm
 
-ADDS = {
+ADDS: dict[str, Callable[[str], e.Event]] = {
     "places": e.Reached,
     "people": e.Met,
     "items": e.Gained,
@@ -76,8 +77,7 @@ def set_entry(
 @player_command(EntryForm)
 def end_entry(change: Change, section: str, was: str) -> None:
     """It was true, and is no longer."""
-    ending = {"items": e.Lost(was), "threads": e.Resolved(was)}.get(section)
-    recording.adjust(change, [ending] if ending else [])
+    recording.adjust(change, [e.Lost(was) if section == "items" else e.Resolved(was)])
 
 
 @player_command(EntryForm)

@@ -11,7 +11,7 @@ from tests.memory.world.helpers import Keeper
 def far(keeper):
     """What the story's start made true, when the window has left it behind."""
     keeper.first = keeper.turn(
-        "Ysolde meets you in the aviary. You take the sextant. The tide is poisoned. Find the bell.",
+        "Ysolde meets you in the aviary. You get a sextant. The tide is poisoned. Find the bell.",
         place="aviary",
         people=["Ysolde"],
         took=["sextant"],

@@ -85,7 +85,7 @@ def test_the_world_follows_the_story_in_a_browser(keeper, standin, page):
 
     page.locator("#world").get_by_role("button", name="Edit").click()
     reader.press("Add a tracker")
-    page.get_by_label("Name", exact=True).fill("Alarm")
+    page.locator("#world").get_by_label("Name", exact=True).fill("Alarm")
     page.get_by_label("Kind", exact=True).select_option("flag")
     expect(page.get_by_label("Highest")).to_be_hidden()
     reader.press("Save", "Done", "Alarm no")
