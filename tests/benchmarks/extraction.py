@@ -104,11 +104,12 @@ async def read(passage, narrator, answers, verbose):
     model = model_for(narrator.choice)
     while True:
         built = prompt.build(prompt.Ask(passage, narrator, model.context, ahead=True))
-        question, _ = asking.next_question(passage, built, model, None, may_wipe=False)
+        question, _ = asking.next_question(passage, built, model, None, may_wipe=True)
         if question is None:
             return Record.objects.get(pk=passage.pk)
         text, cut = '""', False  # Other chores are not measured here.
         if isinstance(question.job, Reading):
+            assert question.follows_story
             text, cut = await answers.to(question)
             if verbose:
                 print("   ", question.job.question[-40:].split("\n")[-1], *text.split())
