@@ -83,7 +83,7 @@ def test_opening_a_story_reads_ahead_once_and_a_closed_story_not_at_all(open_sto
     first = open_story(story)
     first.rested()
     read = read_aheads(standin)
-    assert "The lamp is lit." in text_of(read[-1])
+    assert "The lamp is lit." in text_of(standin.chats[-1])
 
     second = open_story(story)
     second.rested()
