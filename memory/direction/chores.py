@@ -20,10 +20,11 @@ THREADS = 5
 RECENT_PASSAGES = 6
 RECENT_CHARACTERS = 3000
 
+# It shows no example, since a small model copies one instead of answering.
 QUESTION = (
     "Stop narrating. {threads}Suggest three different things that could happen next, {aim}. "
     "Each is one short sentence in the story's language, about something new that the world or "
-    'another character does. Answer as JSON: {{"directions": ["...", "...", "..."]}}'
+    "another character does. Answer in JSON, with the three sentences as directions."
 )
 SCHEMA = {
     "type": "object",
