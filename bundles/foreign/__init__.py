@@ -8,7 +8,7 @@ from functools import partial
 from django.utils.translation import gettext as _
 
 from bundles.document import BadFile, File, Reading, Scenario
-from bundles.files import LARGEST_FILE, Archive, is_zip, parse_json, too_large
+from bundles.files import LARGEST_FILE, Archive, is_zip, too_large
 from bundles.foreign import (
     ai_dungeon,
     character_card,
@@ -19,7 +19,7 @@ from bundles.foreign import (
     world_info,
 )
 from bundles.foreign.ai_dnd import adventure, scenario
-from bundles.foreign.fields import Account, Fields, label, whole_characters
+from bundles.foreign.fields import Account, Fields, label, parse, whole_characters
 
 JPEG = b"\xff\xd8\xff"
 
@@ -92,7 +92,7 @@ class _Drop:
         if sillytavern.is_chat(data):
             self.chats.append(sillytavern.parse(sillytavern.lines(data), account))
         elif data.lstrip().startswith(b"["):
-            rows = list(Fields({"": parse_json(data)}).rows(""))
+            rows = list(Fields({"": parse(data)}).rows(""))
             if rows and rows[0].has(*sillytavern.SIGNS):
                 self.chats.append(sillytavern.parse(rows, account))
             else:

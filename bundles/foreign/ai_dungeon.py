@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from bundles.document import MOST_CARDS, ROOT, BadFile, Card, Kind, Lore, Reading
 from bundles.files import LARGEST_FILE, Archive
 from bundles.foreign import dates, lore, prose
-from bundles.foreign.fields import Account, Fields, whole_characters
+from bundles.foreign.fields import Account, Fields, label, whole_characters
 from bundles.foreign.tree import Take, Tree, story_so_far
 
 CARD_LISTS = ("storyCards", "cards", "worldInfo", "worldInformation")
@@ -32,14 +32,22 @@ def cards(holder: Fields) -> Iterator[Card]:
 
 def _cards(rows: Iterable[Fields]) -> Iterator[Card]:
     for row in rows:
+        title, keys = row.text("title", "name"), row.words("keys")
         yield Card(
-            title=row.text("title", "name"),
+            title=title,
             text=row.text("value", "entry"),
-            keys=row.words("keys"),
+            keys=keys + _longer_forms(keys, title),
             kind=row.text("type"),
             notes=row.text("description", "notes"),
             priority=int(row.flag("isPinned")),
         )
+
+
+def _longer_forms(keys: list[str], title: str) -> list[str]:
+    """There, the key “raker” finds “Rakers”. Ours match whole words, so the title lends its own."""
+    folded = {key.casefold() for key in keys}
+    words = dict.fromkeys(re.findall(r"\w+", label(title)))
+    return [w for w in words if w.casefold() not in folded and w.casefold().startswith((*folded,))]
 
 
 def read_wrapped_cards(holder: Fields, account: Account) -> Reading:

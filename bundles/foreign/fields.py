@@ -25,6 +25,17 @@ def whole_characters(data: bytes) -> bytes:
     return _ESCAPES.sub(lambda escape: escape[1] or rb"\ufffd", data)
 
 
+def parse(data: bytes, shape: Any = Any, place: str = "") -> Any:
+    """A whole file. A fault is placed by its line, which is what an editor can go to."""
+    try:
+        return parse_json(data, shape, place=place)
+    except BadFile as error:
+        if fault := re.search(r"\(byte (\d+)\)|truncated", error.cause):
+            line = data.count(b"\n", 0, int(fault[1] or len(data))) + 1
+            error.place = f"{place}, line {line}" if place else f"line {line}"
+        raise
+
+
 def tidy(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
 
@@ -43,7 +54,7 @@ class Fields:
     @classmethod
     def parse(cls, data: bytes, place: str = "") -> Self:
         """Each value is decoded only if it is asked for."""
-        return cls(parse_json(data, dict[str, Raw], place=place), place)
+        return cls(parse(data, dict[str, Raw], place), place)
 
     def has(self, *keys: str) -> bool:
         return not self.values.keys().isdisjoint(keys)

@@ -148,6 +148,11 @@ def test_cut_json_is_refused_and_never_taken_for_a_manuscript(example):
     refusal(data.replace(b'"', b"'"), "story.txt")
 
 
+def test_a_slip_in_editing_json_is_refused_at_its_line():
+    assert "line 3: " in refusal('{\n"name": "Oda",\n"first_mes": Fare?\n}')
+    assert "line 2: " in refusal('[\n{"keys": "we')
+
+
 def test_half_an_emoji_does_not_cost_the_story():
     story = read(jsonl([examples.message("Oda", "Cut \ud83d, whole 🌊, and \\ud83d")])).content
 

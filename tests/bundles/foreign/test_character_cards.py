@@ -97,7 +97,7 @@ def test_decorators_are_applied_and_kept_from_the_prompt():
     [
         (png(), "holds no character card"),
         (png(chara=card())[:-40], "cut short"),
-        (png(chara=b'{"name": '), "chara: "),
+        (png(chara=b'{"name": '), "chara, line 1: "),
         (card() | {"spec": "chara_card_v4"}, "“chara_card_v4”"),
         (card(description=["Dour."]), "data.description: It should be text"),
     ],

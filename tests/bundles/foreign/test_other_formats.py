@@ -17,6 +17,12 @@ def test_story_cards_come_bare_or_wrapped():
     assert read({"storyCards": examples.story_cards()}).content.cards == expected
 
 
+def test_a_key_that_matched_part_of_its_title_gains_the_whole_word():
+    (card,) = read([{"keys": "eel, old", "title": "Old Eelers", "value": "Thieves."}]).content.cards
+
+    assert card.keys == ["eel", "old", "Eelers"]
+
+
 def test_old_world_info_is_titled_by_its_first_key():
     (card,) = read([{"id": "7", "keys": "weir,dam", "entry": "It roars."}]).content.cards
 
