@@ -61,7 +61,8 @@ def zipped(members):
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, value in members.items():
-            archive.writestr(zipfile.ZipInfo(name), encoded(value), zipfile.ZIP_DEFLATED)
+            member = zipfile.ZipInfo(name.encode(errors="replace").decode())
+            archive.writestr(member, encoded(value), zipfile.ZIP_DEFLATED)
     return packed.getvalue()
 
 
