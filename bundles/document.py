@@ -159,6 +159,7 @@ class Record(Part):
     status: Literal["read", "unread", "unchecked", "unreadable"] = "read"
     sound: bool | None = None
     owed: bool = False
+    claims: list[Event] = []  # Proposed by the model, and not yet checked.
 
 
 class World(Part):

@@ -101,6 +101,7 @@ def _world(story: Story, positions: Positions) -> document.World:
     for record in records:
         record.events = events.decode(record.events)
         record.suggestions = events.decode(record.suggestions)
+        record.claims = events.decode(record.claims)
     return document.World(tuple(world.trackers.values()), records, world.extracts, world.corrected)
 
 

@@ -133,11 +133,11 @@ def _world(story: Story, world: document.World, tree: Planted) -> None:
     rows = (
         (
             *(tree.first_id + r.passage, events.encode(r.events), events.encode(r.suggestions)),
-            *(r.status, r.sound, r.owed),
+            *(events.encode(r.claims), r.status, r.sound, r.owed),
         )
         for r in world.records
     )
-    bulk.insert(Record, "passage_id events suggestions status sound owed", rows)
+    bulk.insert(Record, "passage_id events suggestions claims status sound owed", rows)
 
 
 def _direction(story: Story, direction: document.Direction, tree: Planted) -> None:

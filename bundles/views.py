@@ -4,7 +4,8 @@ from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models.functions import Left
+from django.db.models import TextField, Value
+from django.db.models.functions import Coalesce, Left, NullIf
 from django.http import Http404, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
@@ -86,7 +87,8 @@ def export(request: MemberRequest, story_id: int) -> HttpResponse:
 @require_safe
 def list_scenarios(request: MemberRequest) -> HttpResponse:
     own = Scenario.objects.filter(owner=request.user).order_by("-pk")
-    listed = own.only("title", "picture").annotate(words=Left("description", 160))
+    words = Coalesce(NullIf("description", Value("", TextField())), "premise")
+    listed = own.only("title", "picture").annotate(words=Left(words, 160))
     page = Paginator(listed, SCENARIOS_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "bundles/_scenarios.html", {"page": page})
 

@@ -86,9 +86,14 @@ def full_story():
     definitions = trackers.encode([HEALTH])
     World.objects.create(story=story, definitions=definitions, extracts=False, corrected=[3])
     Record.objects.create(passage=adjusted, events=events.encode([events.Set("hp", 3)]))
-    offered = events.encode([events.Met("Mara")])
+    offered, claimed = events.encode([events.Met("Mara")]), events.encode([events.Lost("oar")])
     Record.objects.create(
-        passage=kept, suggestions=offered, status="unchecked", sound=False, owed=True
+        passage=kept,
+        suggestions=offered,
+        claims=claimed,
+        status="unchecked",
+        sound=False,
+        owed=True,
     )
     anchor = {"story": story, "anchor": early, "depth": early.depth}
     Answer.objects.create(direction="Bring a ship.", **anchor)
