@@ -9,7 +9,7 @@ from stories.models import Kind
 
 WORDS_BESIDE_MEANING = 0.1
 WORDS_AGAINST_MEANING = 0.55  # For what the model misses: a made-up name, another language.
-COST_OF_A_CHARACTER = 0.0006
+COST_OF_A_CHARACTER = 0.0009
 NUDGE = 0.05  # For a memory, and against an old move, which is like a new one just by its form.
 QUESTION_MARK = re.compile("[?？؟]")
 SMALL_TALK = 0.6  # A question whose terms weigh less, such as "Who are you?", names nothing.
@@ -23,8 +23,8 @@ class Appetite:
     most: int
 
 
-QUESTION = Appetite(least=0.2, behind_best=0.2, most=12)
-MOVE = Appetite(least=0.35, behind_best=0.1, most=2)
+QUESTION = Appetite(least=0.1, behind_best=0.25, most=20)
+MOVE = Appetite(least=0.3, behind_best=0.1, most=2)
 NO_MOVE = Appetite(least=0.5, behind_best=0, most=1)
 
 
