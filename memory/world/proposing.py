@@ -16,7 +16,7 @@ from memory.world.folding import Origin, State
 from memory.world.trackers import Tracker, Value
 
 NAME, SENTENCE = 40, 80  # Characters. Ollama crashes on a schema with long limits.
-MOST_TRACKERS = 10
+MOST_NAMES, MOST_TRACKERS = 3, 10
 MOST_CLAIMS = 8  # Each costs a second question.
 NAMED = 0.5  # The share of a claim's words that the passage must hold.
 
@@ -96,7 +96,7 @@ class Proposal:
         fields: dict[str, Any] = {"place": name, "person": name, "thing": name}
         required = list(fields)
         if self.full:
-            names = {"type": "array", "items": name, "maxItems": 3}
+            names = {"type": "array", "items": name, "maxItems": MOST_NAMES}
             sentence = {"type": "string", "maxLength": SENTENCE}
             remark = _object({"name": name, "text": name}, ["name", "text"])
             fields = {"place": name, "people": names, "took": names, "password": name}
@@ -148,7 +148,9 @@ class Proposal:
 
     def _names(self, proposed: list[str], section: str) -> Iterator[str]:
         """Those that the passage holds, each as the world already knows it."""
-        for name in filter(None, map(tidy_name, proposed[:4])):
+        named = list(filter(None, map(tidy_name, proposed)))
+        # A weak model's first name is often right. After it, it lists whatever nouns it sees.
+        for name in named[: MOST_NAMES if self._sound else 1]:
             known = known_as(name, (entry.name for entry in self.before.section(section).values()))
             if len(name) <= NAME and self.text.mention(name).share >= NAMED:
                 yield known or name
