@@ -91,7 +91,10 @@ class Check:
         return {"enum": self._choices[0]}
 
     def decide(self, raw: str) -> tuple[Verdict, e.Event]:
-        choice = msgspec.json.decode(raw, type=str)
+        try:
+            choice = msgspec.json.decode(raw, type=str)
+        except msgspec.DecodeError:
+            return Verdict.DROP, self.claim
         agrees = choice in self._choices[1]
         if agrees and (self.trusted or self._is_plain):
             return Verdict.APPLY, self._given() if choice == "You give" else self.claim

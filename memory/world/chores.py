@@ -1,7 +1,6 @@
 """Reading new narration for events: one question for the passage, then one for each claim."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,7 +14,6 @@ from memory.world import events as e
 from memory.world import recording, state
 from memory.world.checking import SUBTLE, Check, Verdict
 from memory.world.evidence import Text
-from memory.world.folding import Origin
 from memory.world.models import Record, Status, World
 from memory.world.proposing import Proposal
 from stories.history.line import Line, continues
@@ -28,7 +26,6 @@ LONGEST = 6000  # Characters at the end of a passage. An opening may be a whole 
 NARRATED = (Kind.OPENING, Kind.NARRATION)
 # Of the model's recent answers, the share that must have invented nothing.
 ASKED_IN_FULL, TRUSTED = 0.6, 0.75
-MOST_SUGGESTIONS = 4
 
 
 @dataclass
@@ -66,27 +63,42 @@ class Reading:
         row = Record.objects.filter(pk=self.anchor.pk).first() or _unread(self.anchor)
         if (row.status, row.claims) != (self.row.status, self.row.claims):
             return
-        happened, offered = e.decode(row.events), e.decode(row.suggestions)
-        claims = e.decode(row.claims)[1:]
-        row.status = Status.UNREADABLE if isinstance(self.step, Proposal) else Status.READ
-        with suppress(msgspec.DecodeError):
-            if isinstance(self.step, Proposal):
-                claims, row.sound = self.step.read("" if cut else answer)
-                claims = [c for c in claims if row.sound or not isinstance(c, SUBTLE)]
-                # Values that an import recorded for this passage stand.
-                fixed = {event.tracker for event in happened if isinstance(event, e.Set)}
-                claims = [c for c in claims if getattr(c, "tracker", None) not in fixed]
-                row.status = Status.READ
-            else:
-                verdict, event = self.step.decide("" if cut else answer)
-                if self.step.state.copy().apply(event, Origin(0, 0, 0), self.step.trackers):
-                    {Verdict.APPLY: happened, Verdict.SUGGEST: offered}.get(verdict, []).append(
-                        event
-                    )
-        row.claims, row.suggestions = e.encode(claims), e.encode(offered[:MOST_SUGGESTIONS])
-        row.status = Status.UNCHECKED if claims else row.status
-        row.owed = row.owed and bool(claims)
+        happened, answer = e.decode(row.events), "" if cut else answer
+        if isinstance(self.step, Proposal):
+            claims = _propose(self.step, answer, row, happened)
+        else:
+            claims = e.decode(row.claims)[1:]
+            _check(self.step, answer, row, happened)
+        if row.status != Status.UNREADABLE:
+            row.status = Status.UNCHECKED if claims else Status.READ
+        row.claims, row.owed = e.encode(claims), row.owed and bool(claims)
         recording.save(row, self.anchor, happened)
+
+
+def _propose(step: Proposal, answer: str, row: Record, happened: list[e.Event]) -> list[e.Event]:
+    try:
+        claims, row.sound = step.read(answer)
+    except msgspec.DecodeError:
+        row.status = Status.UNREADABLE
+        return []
+    # Values that an import recorded for this passage stand.
+    imported = {event.tracker for event in happened if isinstance(event, e.Set)}
+    return [
+        claim
+        for claim in claims
+        if (row.sound or not isinstance(claim, SUBTLE))
+        and not (isinstance(claim, e.Changed | e.Set) and claim.tracker in imported)
+    ]
+
+
+def _check(step: Check, answer: str, row: Record, happened: list[e.Event]) -> None:
+    verdict, event = step.decide(answer)
+    if not step.state.would_change(event, step.trackers):
+        return  # It rested on an earlier claim, which did not stand.
+    if verdict == Verdict.APPLY:
+        happened.append(event)
+    elif verdict == Verdict.SUGGEST:
+        row.suggestions = e.encode([*e.decode(row.suggestions), event])
 
 
 def due(line: Line, window_depth: int, room: int, cost: Cost) -> Iterator[Job]:

@@ -21,6 +21,9 @@ class Origin(Struct, frozen=True, array_like=True):
     by_player: bool = False
 
 
+NOWHERE = Origin(0, 0, 0)  # For trying an event out.
+
+
 class Entry(Struct, frozen=True, array_like=True):
     name: str
     origin: Origin
@@ -57,6 +60,9 @@ class State(Struct):
     def copy(self) -> "State":
         sections = {name: dict(self.section(name)) for name in MOST}
         return State(**sections, readings=dict(self.readings), narrations=self.narrations)
+
+    def would_change(self, event: e.Event, trackers: Mapping[str, Tracker]) -> bool:
+        return self.copy().apply(event, NOWHERE, trackers)
 
     def apply(self, event: e.Event, origin: Origin, trackers: Mapping[str, Tracker]) -> bool:
         """Returns whether it changed anything. What was never held cannot be lost."""

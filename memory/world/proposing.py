@@ -12,7 +12,7 @@ from msgspec import Struct
 from memory.world import events as e
 from memory.world import referee
 from memory.world.evidence import Text, known_as, share_in, tidy_name
-from memory.world.folding import Origin, State
+from memory.world.folding import NOWHERE, State
 from memory.world.trackers import Tracker, Value
 
 NAME, SENTENCE = 40, 80  # Characters. Ollama crashes on a schema with long limits.
@@ -49,6 +49,7 @@ class Proposal:
     before: State
     trackers: Mapping[str, Tracker]
     full: bool  # A model that has shown itself weak is asked only what it can answer.
+    _sound: bool = True
 
     @cached_property
     def _tracked(self) -> dict[str, Tracker]:
@@ -117,8 +118,8 @@ class Proposal:
         """The claims that would change something, and whether the answer invented nothing."""
         answer = msgspec.json.decode(raw, type=Answer)
         self._sound = not tidy_name(answer.password)
-        state, origin = self.before.copy(), Origin(0, 0, 0)
-        claims = [c for c in self._claims(answer) if state.apply(c, origin, self.trackers)]
+        state = self.before.copy()
+        claims = [c for c in self._claims(answer) if state.apply(c, NOWHERE, self.trackers)]
         return claims[:MOST_CLAIMS], self._sound
 
     def _claims(self, answer: Answer) -> Iterator[e.Event]:
@@ -126,8 +127,7 @@ class Proposal:
             yield e.Reached(place)
         for name, proposed in answer.changes.items():
             tracker = self._tracked.get(name)
-            if tracker and proposed not in (None, ""):
-                assert proposed is not None
+            if tracker and proposed is not None and proposed != "":
                 yield from filter(None, [referee.allowed(tracker, proposed, self.before)])
         left = list(self._names(answer.left, "people"))
         people = self._names([answer.person, *answer.people], "people")

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Sequence
 
+import msgspec
 from django.utils.translation import gettext as _
 
 from memory.world import describing, state, trackers
@@ -38,9 +39,13 @@ def adjust(change: Change, wanted: Iterable[e.Event]) -> Passage:
     happened = [event for event in wanted if now.apply(event, origin, world.trackers)]
     if not happened:
         raise Refused(_("That is how things stand already, so nothing was changed."))
+    try:
+        e.decode(stored := e.encode(happened))
+    except msgspec.ValidationError as error:
+        raise Refused(str(error)) from None
     text = "\n".join(describing.event(event, world.trackers) for event in happened)
     passage = writing.adjust(change, text)
-    Record.objects.create(passage=passage, events=e.encode(happened))
+    Record.objects.create(passage=passage, events=stored)
     return passage
 
 

@@ -114,7 +114,7 @@ def _panel(request: MemberRequest, story_id: int) -> HttpResponse:
     with snapshot():
         world, line = World.of(story_id), current(story_id).line
         now = state.at(line, world)
-        recent = _recent(line, world)
+        recent = _recent(line, world, now)
     people = list(now.people.values())[::-1]
     sections = [
         ("places", _("Where you are"), list(now.places.values()), _("Not known yet.")),
@@ -144,15 +144,22 @@ def _reading(each: Tracker, now: State) -> dict[str, Any]:
     }
 
 
-def _recent(line: Line, world: World) -> dict[str, Any]:
+def _recent(line: Line, world: World, now: State) -> dict[str, Any]:
     passages = line.passages(line.depth - RECENT + 1).filter(world_record__isnull=False).reverse()
     rows = passages.values_list("pk", "turn", "world_record__suggestions", "world_record__status")
+    suggestions = {
+        # The same person may be suggested on several turns, but each change of a number counts.
+        (event, pk if isinstance(event, events.Changed) else None): {
+            "passage_id": pk,
+            "turn": turn,
+            "mark": recording.mark_of(event),
+            "text": describing.event(event, world.trackers),
+        }
+        for pk, turn, offered, _status in rows
+        for event in events.decode(offered)
+        if now.would_change(event, world.trackers)
+    }
     return {
-        "suggestions": [
-            {"passage_id": pk, "turn": turn, "mark": recording.mark_of(event), "text": text}
-            for pk, turn, offered, _status in rows
-            for event in events.decode(offered)
-            if (text := describing.event(event, world.trackers))
-        ],
+        "suggestions": list(suggestions.values()),
         "unreadable": [turn for _pk, turn, _offered, status in rows if status == Status.UNREADABLE],
     }

@@ -44,9 +44,14 @@ def test_a_sound_model_has_every_kind_of_event_applied(keeper):
 
 
 def test_a_name_that_the_passage_does_not_hold_is_dropped(keeper):
-    passage = keeper.turn("You take the key.", took=["unicorn", "key"], people=["You"])
+    passage = keeper.turn("You take the key.", took=["key", "unicorn"], people=["You"])
     assert (keeper.names("items"), keeper.names("people")) == (["key"], [])
     assert keeper.suggestions(passage) == []
+
+
+def test_only_the_first_name_counts_from_a_model_that_invents(keeper):
+    keeper.turn("You take the lamp. A moth circles it.", took=["lamp", "moth"], password="moth")
+    assert keeper.names("items") == ["lamp"]
 
 
 def test_nothing_is_lost_that_was_never_held(keeper):

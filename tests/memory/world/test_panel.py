@@ -147,3 +147,17 @@ def test_a_stranger_finds_nothing(visit, keeper, client):
         assert client.get(f"{visit.url}world/{path}").status_code == 404
     for path in ("switch/", "tracker/", "set/", "track/", "suggestions/accept/"):
         assert visit.post(path).status_code == 404
+
+
+def test_a_suggestion_is_listed_once_and_only_while_it_would_change_something(visit, keeper):
+    for _ in range(2):
+        keeper.turn("A key lies here.", lambda claim: "You see", took=["key"])
+    assert len(visit.get().css(".suggested li")) == 1
+    keeper.fix(e.Gained("key"))
+    assert not visit.get().css(".suggested li")
+
+
+def test_a_name_that_could_not_be_read_back_is_never_stored(visit, keeper):
+    keeper.fix(e.Gained("red key"))
+    assert visit.post("end/", section="items", was=f"red{' ' * 300}key").status_code == 409
+    assert keeper.names("items") == ["red key"]
