@@ -1,8 +1,18 @@
+from typing import Self
+
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
 
 from stories import limits
+from stories.models.sharing import ScenarioShare, open_to
+
+
+class ScenarioQuerySet(models.QuerySet["Scenario"]):
+    def readable_by(self, member: User) -> Self:
+        shares = ScenarioShare.objects.filter(scenario=models.OuterRef("pk"))
+        return open_to(self, shares, member.pk)
 
 
 class Scenario(models.Model):
@@ -21,6 +31,12 @@ class Scenario(models.Model):
     openings = models.JSONField(default=list, blank=True)
     lore = models.JSONField(default=list, blank=True, help_text="Cards, as a bundle has them.")
     trackers = models.JSONField(default=list, blank=True)
+
+    # For the member whom `readable_by` found it for.
+    is_mine: bool
+    may_play: bool
+
+    objects = ScenarioQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.title

@@ -8,11 +8,16 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from stories import limits
+from stories.models.sharing import StoryShare, open_to
 
 
 class StoryQuerySet(models.QuerySet["Story"]):
+    def readable_by(self, member: User) -> Self:
+        shares = StoryShare.objects.filter(story=models.OuterRef("pk"))
+        return open_to(self.filter(binned_at=None), shares, member.pk)
+
     def playable_by(self, member: User) -> Self:
-        return self.filter(owner=member, binned_at=None)
+        return self.readable_by(member).filter(may_play=True)
 
     def binned_by(self, member: User) -> Self:
         return self.filter(owner=member, binned_at__isnull=False)
@@ -38,6 +43,10 @@ class Story(models.Model):
     version = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
     binned_at = models.DateTimeField(null=True, blank=True)
+
+    # For the member whom `readable_by` found it for.
+    is_mine: bool
+    may_play: bool
 
     objects = StoryQuerySet.as_manager()
 
