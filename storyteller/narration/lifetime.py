@@ -8,6 +8,7 @@ from django.utils import timezone
 from stories.models import Head
 from storyteller import background
 from storyteller.narration import attendant, live, model, runner
+from storyteller.play import audience
 
 # A player who starts Storyteller to play should have the model first.
 RESUME_SECONDS = 30
@@ -24,6 +25,7 @@ async def start() -> None:
 async def stop() -> None:
     await background.finish()
     attendant.forget_all()
+    audience.forget_all()
     model.forget_models()
     live.by_story.clear()
 

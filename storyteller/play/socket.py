@@ -1,29 +1,37 @@
 import json
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
 from channels.generic.websocket import AsyncWebsocketConsumer
+from django.contrib.auth import SESSION_KEY
 
-from stories.models import Story
 from storyteller.background import in_thread
 from storyteller.narration import attendant, live
 from storyteller.narration.replies import tidy
 from storyteller.play import audience, fragments
+from storyteller.play.admission import admit
+
+DISMISSED = 4000  # The page then asks over HTTP where it stands.
 
 
 class StorySocket(AsyncWebsocketConsumer):
     """Pushes every change to an open view. Commands go by POST; only drafts come back this way."""
 
-    story_id = 0
+    view: audience.View | None = None
 
     async def connect(self) -> None:
-        story_id = self.scope["url_route"]["kwargs"]["story_id"]
-        stories = Story.objects.playable_by(self.scope["user"])  # type: ignore[arg-type]
-        if not await in_thread(stories.filter(pk=story_id).exists):
+        scope: Any = self.scope
+        story_id, session = scope["url_route"]["kwargs"]["story_id"], scope["session"]
+        key = session.session_key if SESSION_KEY in session else None
+        admission = await in_thread(admit, story_id, scope["user"].pk, key)
+        if admission is None:
             await self.close()
             return
         self.story_id = story_id
         await self.accept()
-        audience.join(story_id, self.send)
+        self.view = audience.View(admission, self.send, partial(self.close, DISMISSED))
+        audience.join(self.view)
         if current := live.by_story.get(story_id):
             await self.send(fragments.words_so_far(current))
         attendant.played(story_id)
@@ -36,4 +44,5 @@ class StorySocket(AsyncWebsocketConsumer):
                     attendant.played(self.story_id, tidy(draft))
 
     async def disconnect(self, code: int) -> None:
-        audience.leave(self.story_id, self.send)
+        if self.view:
+            audience.leave(self.view)

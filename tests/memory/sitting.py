@@ -10,6 +10,7 @@ from stories.history.change import current
 from storyteller import background
 from storyteller.narration import attendant, live
 from storyteller.play import audience
+from storyteller.play.admission import admit
 from tests.standin.script import minimal
 
 
@@ -20,17 +21,19 @@ class Sitting:
         self.client, self.story = client, story
         self.is_held_up = lambda: False
         self._telling = None
+        self._view = audience.View(admit(story.pk, story.owner_id, None), self._hear, self._hear)
 
-    async def _hear(self, html):
+    async def _hear(self, html=None):
         pass
 
     def open(self):
-        audience.join(self.story.pk, self._hear)
+        self.close()
+        background.soon(audience.join, self._view)
         background.soon(attendant.played, self.story.pk)
         return self
 
     def close(self):
-        audience.leave(self.story.pk, self._hear)
+        background.soon(audience.leave, self._view)
 
     @property
     def head(self):

@@ -4,6 +4,7 @@ const play = document.getElementById("play");
 const scroller = document.getElementById("scroller");
 const passages = document.getElementById("passages");
 const latest = document.getElementById("latest");
+const DISMISSED = 4000;
 
 let following = true;
 let lastTop = 0;
@@ -53,8 +54,18 @@ function cutTo(depth) {
 }
 
 async function catchUp() {
-  const response = await fetch(`now/?revision=${play.dataset.revision}`).catch(() => null);
+  const address = `now/?revision=${play.dataset.revision}`;
+  const response = await fetch(address, { redirect: "manual" }).catch(() => null);
   if (response?.ok) await receive(parse(await response.text()));
+  else if (response?.type === "opaqueredirect" || [401, 403].includes(response?.status)) shutOut("signed-out");
+  else if (response?.status === 404) shutOut("unshared");
+  return response?.ok;
+}
+
+function shutOut(why) {
+  // Without its element, the socket stops trying.
+  document.getElementById("socket")?.remove();
+  play.dataset.out = why;
 }
 
 function follow() {
@@ -93,6 +104,10 @@ passages.addEventListener("mouseover", ({ target }) => {
 
 htmx.config.wsReconnectDelay = (tries) => Math.min(250 * 2 ** tries, 3000);
 play.addEventListener("htmx:wsOpen", catchUp);
+// A socket can't say why it was refused. One that was dismissed may be let in on new terms.
+play.addEventListener("htmx:wsClose", async ({ detail }) => {
+  if ((await catchUp()) && detail.event.code === DISMISSED) location.reload();
+});
 play.addEventListener("htmx:wsBeforeMessage", (event) => {
   event.preventDefault();
   receive(parse(event.detail.message));

@@ -1,0 +1,42 @@
+"""On what terms a socket was let in, so that it can be closed when they no longer hold."""
+
+from dataclasses import dataclass, field
+
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
+from django.utils import timezone
+
+from stories.models import Story
+from stories.prepared import first, prepared
+
+_member = prepared(lambda pk: User.objects.filter(pk=pk, is_active=True))
+_expiry = prepared(lambda key: Session.objects.filter(pk=key).values_list("expire_date", flat=True))
+_with_password = prepared(
+    lambda: User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)[:1]
+)
+_story = prepared(lambda member_id, pk: Story.objects.playable_by(User(pk=member_id)).filter(pk=pk))
+
+
+@dataclass(frozen=True)
+class Admission:
+    story_id: int
+    member_id: int
+    session_key: str | None = field(repr=False)  # None for the owner, where nobody signs in.
+    password: str = field(repr=False)  # Its hash. A new one ends every older session.
+
+    def stands(self) -> bool:
+        return admit(self.story_id, self.member_id, self.session_key) == self
+
+
+def admit(story_id: int, member_id: int, session_key: str | None) -> Admission | None:
+    member = first(_member(member_id))
+    if member is None or not _is_signed_in(session_key) or not _story(member_id, story_id):
+        return None
+    return Admission(story_id, member_id, session_key, member.password)
+
+
+def _is_signed_in(session_key: str | None) -> bool:
+    if session_key is None:
+        return not _with_password()
+    return any(expiry > timezone.now() for expiry in _expiry(session_key))
