@@ -26,6 +26,8 @@ TAKES = ("take", "pick up", "receive")
 LOSES = ("give", "drop", "lose", "put down", "eat")
 ENTERS = ("enter", "arrive at")
 DEEDS = [f"You {verb}" for verb in (*NOTHING, *FAILS, *TAKES, *LOSES, *ENTERS)]
+# A weak model says these of reaching a place, and of putting a thing in a pocket.
+NEAR: dict[type, str] = {e.Reached: "You reach for", e.Gained: "You put down"}
 BEINGS = ["a thing", "a place", "someone who is away", "a person", "an animal"]
 TRUTHS = ["not said", "only possible", "denied", "stated"]
 TRENDS = ["unchanged", "up", "down"]
@@ -95,19 +97,28 @@ class Check:
             choice = msgspec.json.decode(raw, type=str)
         except msgspec.DecodeError:
             return Verdict.DROP, self.claim
-        agrees = choice in self._choices[1]
-        if agrees and (self.trusted or self._is_plain):
+        if choice not in self._choices[1]:
+            # Every carried thing that a passage names is asked about, so that is no evidence.
+            proposed = not isinstance(self.claim, e.Lost | e.Met | e.Changed | e.Set)
+            is_near = choice == NEAR.get(type(self.claim)) and self._mention.is_plain
+            likely = is_near or (proposed and self.trusted)
+            return Verdict.SUGGEST if likely else Verdict.DROP, self.claim
+        if self.trusted or (self._is_plain and choice != "You put down"):
             return Verdict.APPLY, self._given() if choice == "You give" else self.claim
-        # Every carried thing that a passage names is asked about, so that alone is no evidence.
-        proposed = not isinstance(self.claim, e.Lost | e.Met | e.Changed | e.Set)
-        likely = agrees or (proposed and (self.trusted or self._is_plain))
-        return Verdict.SUGGEST if likely else Verdict.DROP, self.claim
+        # A weak model has every tracker change on every turn.
+        is_guess = isinstance(self.claim, e.Changed | e.Set) and not self._mention.is_plain
+        return Verdict.DROP if is_guess else Verdict.SUGGEST, self.claim
 
     @property
     def _is_plain(self) -> bool:
-        if isinstance(self.claim, e.Changed):
-            return self._mention.is_plain and str(abs(self.claim.by)) in split(self._mention.quote)
-        return self._mention.is_plain and not isinstance(self.claim, (e.Set, *SUBTLE))
+        mention = self._mention
+        match self.claim:
+            case e.Changed(by=by):
+                return mention.is_plain and str(abs(by)) in split(mention.quote)
+            case e.Gained() | e.Reached():
+                # What opens a sentence is more often doing something than being taken or entered.
+                return mention.is_plain and not mention.comes_first
+        return mention.is_plain and isinstance(self.claim, e.Met | e.Lost)
 
     def _given(self) -> e.Event:
         assert isinstance(self.claim, e.Lost)

@@ -63,10 +63,11 @@ class Reading:
         row = Record.objects.filter(pk=self.anchor.pk).first() or _unread(self.anchor)
         if (row.status, row.claims) != (self.row.status, self.row.claims):
             return
-        happened, answer = e.decode(row.events), "" if cut else answer
+        happened = e.decode(row.events)
         if isinstance(self.step, Proposal):
-            claims = _propose(self.step, answer, row, happened)
+            claims = _propose(self.step, "" if cut else answer, row, happened)
         else:
+            # A choice that parses is whole: only the white space after it was cut.
             claims = e.decode(row.claims)[1:]
             _check(self.step, answer, row, happened)
         if row.status != Status.UNREADABLE:

@@ -54,6 +54,7 @@ class Mention:
     sentence: str
     quote: str  # With the sentence after it, which often tells how things turned out.
     is_plain: bool  # Narrated in full: not spoken, asked about, denied or doubted.
+    comes_first: bool = False
 
 
 class Text:
@@ -82,4 +83,5 @@ class Text:
         asked = any(mark in self.narrated[-place] for mark in "?？؟")
         quote = " ".join(self.sentences[around])[:LONGEST_QUOTE]
         sentence = self.sentences[-place][:LONGEST_QUOTE]
-        return Mention(share, sentence, quote, told == 1 and not doubted and not asked)
+        opens = share_in(name, words_of(sentence)[:1]) > 0
+        return Mention(share, sentence, quote, told == 1 and not doubted and not asked, opens)
