@@ -226,3 +226,17 @@ def test_the_safeguards_let_a_right_model_through(db):
 
 def _truthful(claim, labels):
     return agreeing(claim) if any(label.matches(claim) for label in labels) else "You keep"
+
+
+def test_a_weak_model_cannot_take_what_opens_a_sentence(weak):
+    passage = weak.turn("A spear gashes your thigh.", thing="spear")
+    assert (weak.names("items"), weak.suggestions(passage)) == ([], [e.Gained("spear")])
+
+
+@pytest.mark.parametrize(
+    ("text", "gold", "suggested"),
+    [("You gain 5 gold.", 5, 0), ("You gain some gold.", 0, 1), ("Rain falls.", 0, 0)],
+)
+def test_a_weak_model_moves_a_tracker_only_on_the_passages_word(weak, text, gold, suggested):
+    passage = weak.turn(text, changes={"Gold": 5})
+    assert (weak.gold, len(weak.suggestions(passage))) == (gold, suggested)
