@@ -10,10 +10,9 @@ from memory import knowledge
 from memory.scene import Choice, Note, Scene, Start, Vector
 from stories.history.line import Line
 from stories.models import Passage, Story
-from stories.prepared import prepared
 from storyteller.engines.protocol import EngineError, Message
 from storyteller.household.narrator import Narrator
-from storyteller.narration import wording
+from storyteller.narration import players, wording
 from storyteller.narration.meter import Meter
 from storyteller.narration.parts import Part, messages
 from storyteller.narration.window import Span
@@ -30,9 +29,6 @@ LEAST_STORY = 0.15
 # A move keeps this much of the window. More would mean more moves, and each is a long read.
 KEPT = 0.68
 AUTHORS_NOTE_TURNS = 3  # It steers only from near the end, so it is told again this often.
-
-
-_story = prepared(lambda story_id: Story.objects.filter(pk=story_id))
 
 
 class TooLong(EngineError):
@@ -68,11 +64,11 @@ class Ask:
 def build(ask: Ask) -> Prompt:
     """Call it in a transaction: it keeps the window and the notes that it chooses."""
     passage, choice = ask.passage, ask.narrator.choice
-    story, line = _story(passage.story_id)[0], Line.to(passage)
+    (story, cast), line = players.with_cast(passage.story_id), Line.to(passage)
     meter = Meter.of(story.pk, choice.model)
     room = int(ask.context * (1 - MARGIN)) - ask.narrator.reply_length
     standing = knowledge.standing(story, int(room * STANDING), meter.cost)
-    fixed = wording.fixed_parts(story, standing.chosen)
+    fixed = cast.introduce(wording.fixed_parts(story, standing.chosen))
     authors_note = _authors_note(story)
     space = room - meter.total(messages(fixed)) - sum(meter.cost(n.text) for n in authors_note)
     if space < room * (SUMMARY + NEXT_MOVE + LEAST_STORY):
@@ -88,17 +84,17 @@ def build(ask: Ask) -> Prompt:
     move = passage.text if passage.is_input else ask.draft
     reserve = int(room * NEXT_MOVE)
     own = meter.cost(passage.text) if passage.is_input else 0
-    span = Span.last_used(line, choice.context) or Span.holding(line, space, meter)
+    span = Span.last_used(line, choice.context) or Span.holding(line, space, meter, cast)
     _drop_outdated(span, line, authors_note)
     summary, summary_parts = summarise(span)
-    free = space - meter.total(messages(summary_parts + span.parts()))
+    free = space - meter.total(messages(summary_parts + span.parts(cast)))
     decided = span.settled_depth >= passage.depth - passage.is_input
     is_new = span.settled_depth < 0 and not span.start.is_opening
     if is_new or free < (0 if decided else max(reserve - own, 0)):
         usable = space - int(room * SUMMARY)
-        span = Span.holding(line, min(int(usable * KEPT) + own, usable - reserve // 2), meter)
+        span = Span.holding(line, min(int(usable * KEPT) + own, usable - reserve // 2), meter, cast)
         summary, summary_parts = summarise(span)
-        free = space - meter.total(messages(summary_parts + span.parts()))
+        free = space - meter.total(messages(summary_parts + span.parts(cast)))
         decided = False
 
     held = span.held()
@@ -123,7 +119,7 @@ def build(ask: Ask) -> Prompt:
         span.notes[passage.pk] = [*scene.told_here, *told]
         if told or not decided:
             span.save(choice.context)
-        story_parts = span.parts()
+        story_parts = span.parts(cast)
     else:
         story_parts = wording.note_parts(told)
     return Prompt(

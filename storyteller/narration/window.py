@@ -15,11 +15,12 @@ from storyteller.narration import wording
 from storyteller.narration.meter import PER_MESSAGE, Meter
 from storyteller.narration.models import Window
 from storyteller.narration.parts import Part
+from storyteller.narration.players import Cast
 
 LOOK_BACK = 50  # Passages. A prompt from longer ago is not in the model's cache anyway.
 PER_PASSAGE = PER_MESSAGE + 3  # With its cue.
 BREAK = re.compile(r"\n\s*|(?<=[.!?])\s+|(?<=[。！？])")
-COLUMNS = ("story_id", "depth", "turn", "kind", "wording", "text")
+COLUMNS = ("story_id", "depth", "turn", "kind", "author_id", "wording", "text")
 
 
 @dataclass
@@ -44,12 +45,12 @@ class Span:
         return cls(Start(depth, tail), _passages(line.story_id, depth, line.depth), notes, settled)
 
     @classmethod
-    def holding(cls, line: Line, tokens: int, meter: Meter) -> Self:
+    def holding(cls, line: Line, tokens: int, meter: Meter, cast: Cast) -> Self:
         """The newest story that fits, with no notes."""
         passages: list[Passage] = []
         left = tokens
         for passage in line.passages().reverse().only(*COLUMNS).iterator(64):
-            room = left - PER_PASSAGE
+            room = left - PER_PASSAGE - meter.cost(cast.opener(passage))
             fits = meter.tail(passage.text, room)
             if fits == len(passage.text) and room > 0:
                 passages.append(passage)
@@ -61,10 +62,12 @@ class Span:
                 return cls(Start(passage.depth, tail), [passage, *passages[::-1]])
         return cls(Start(), passages[::-1])
 
-    def parts(self) -> list[Part]:
+    def parts(self, cast: Cast) -> list[Part]:
         opening = self.start.is_opening
         return list(
-            wording.story_parts(self.passages, self.start.tail, self.notes, opening=opening)
+            wording.story_parts(
+                self.passages, self.start.tail, self.notes, opening=opening, opener=cast.opener
+            )
         )
 
     def held(self) -> dict[Note, int]:

@@ -1,6 +1,6 @@
 """Our own words in a prompt: the narrator's rules, and the cues around the story."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from django.utils.translation import gettext as _
 
@@ -77,7 +77,12 @@ def cue(text: str) -> Part:
 
 
 def story_parts(
-    passages: Sequence[Passage], tail: int | None, notes: dict[int, list[Note]], *, opening: bool
+    passages: Sequence[Passage],
+    tail: int | None,
+    notes: dict[int, list[Note]],
+    *,
+    opening: bool,
+    opener: Callable[[Passage], str] = lambda passage: "",
 ) -> Iterator[Part]:
     """The window. Notes go before the input that they came with, or after any other passage."""
     mid_message = False  # Whether a player's words are the last thing said.
@@ -95,7 +100,7 @@ def story_parts(
                 yield cue("\n")
             if passage.is_input:
                 yield from told
-            yield cue(frame[0])
+            yield cue(opener(passage) or frame[0])
             yield words
             if frame[1]:
                 yield cue(frame[1])
