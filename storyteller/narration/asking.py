@@ -16,7 +16,6 @@ from storyteller.narration.meter import Meter
 from storyteller.narration.model import Model
 from storyteller.narration.parts import Section, messages
 from storyteller.narration.prompt import Prompt
-from storyteller.play import audience
 
 PLAIN = Sampling(temperature=0.0, repeat_penalty=1.0)
 AFRESH = Sampling(temperature=0.5, repeat_penalty=1.0)  # Or Rebuild would give the same words.
@@ -35,7 +34,12 @@ class Question:
 
 
 def next_question(
-    head: Passage, prompt: Prompt, narrator: Model, summariser: Model | None, may_wipe: bool
+    head: Passage,
+    prompt: Prompt,
+    narrator: Model,
+    summariser: Model | None,
+    may_wipe: bool,
+    is_open: bool,
 ) -> tuple[Question | None, bool]:
     """The next job, by choice one that follows the story; and whether one waits for a pause."""
     meter = Meter() if summariser else prompt.meter
@@ -46,8 +50,7 @@ def next_question(
             raise Stale
         jobs = chores.due(Line.to(head), prompt.start.depth, room, meter.cost)
         questions = [_question(job, prompt, narrator, summariser) for job in jobs]
-    # If nobody has this story open, the cache holds another one, and its prompt would wipe that.
-    is_open = audience.watches(head.story_id)
+    # Unless the model is open to this story, it holds another, and this prompt would wipe that.
     harmless = [q for q in questions if not q.wipes and (is_open or q.model is not narrator)]
     allowed = {Haste.AT_ONCE} | (
         {Haste.WHEN_COLD} if is_open and _is_cold(prompt, narrator) else set()

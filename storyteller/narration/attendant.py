@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -16,11 +17,13 @@ from stories.models import Passage, Story
 from storyteller import background
 from storyteller.background import in_thread
 from storyteller.engines import embedder_for
-from storyteller.engines.protocol import EngineError, Message, Overflow, Request
+from storyteller.engines.protocol import EngineError, Finish, Message, Overflow, Request
 from storyteller.household.narrator import Narrator, narrator_for
+from storyteller.narration import claims, drafts
 from storyteller.narration.asking import Question, next_question
+from storyteller.narration.claims import Claim
 from storyteller.narration.fitting import calibrate, fitted, prompt_for
-from storyteller.narration.model import model_for
+from storyteller.narration.model import Model, model_for
 from storyteller.narration.prompt import Ask, Prompt
 from storyteller.narration.queue import Interrupted, Priority
 from storyteller.narration.replies import tidy
@@ -35,6 +38,7 @@ PAUSE_SECONDS = 600.0
 # or if the model can read the whole prompt again in this long.
 QUICK_READ_SECONDS = 1.0
 LOOK_AGAIN_SECONDS = 20.0
+GLANCE_SECONDS = 0.25  # Whether the model has come free takes no query to see.
 
 
 class Doing(StrEnum):
@@ -42,6 +46,7 @@ class Doing(StrEnum):
     WORKING = "working"
     READING = "reading"
     DEFERRING = "deferring"  # Older work waits for a pause in play.
+    YIELDING = "yielding"  # Another story in play has the model.
     FAILING = "failing"
 
 
@@ -50,7 +55,7 @@ class Attendant:
     story_id: int
     doing: Doing = Doing.NOTHING
     trouble: str = ""
-    draft: str = ""
+    draft: str = ""  # The last one that was read ahead.
     woken: asyncio.Event = field(default_factory=asyncio.Event)
     task: asyncio.Task[None] | None = None
 
@@ -59,8 +64,9 @@ class Attendant:
         while True:
             await asyncio.sleep(SETTLE_SECONDS)
             self.woken.clear()
-            work = _Round(self)
+            work, interest = _Round(self), claims.interest(self.story_id)
             try:
+                interest.has_jobs = True  # Until it has looked.
                 while await work.step():
                     pass
             except (Interrupted, Stale):
@@ -68,18 +74,31 @@ class Attendant:
             except Exception as error:
                 log.exception("Background work failed")
                 work.failed["round"] = str(error)
+            finally:
+                interest.has_jobs = False
             self.trouble = next(iter(work.failed.values()), "")
             if self.woken.is_set():
                 continue
             if work.failed:
                 await self._rest(Doing.FAILING, backoff)
                 backoff = min(backoff * 2, LONGEST_BACKOFF)
+            elif work.yielded:
+                backoff = FIRST_BACKOFF
+                await self._yield(work.model, LOOK_AGAIN_SECONDS if work.deferred else math.inf)
             elif work.deferred:
                 backoff = FIRST_BACKOFF
                 await self._rest(Doing.DEFERRING, LOOK_AGAIN_SECONDS)
             else:
                 self.doing = Doing.NOTHING
                 return
+
+    async def _yield(self, model: Model, seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while _must_yield(self.story_id, model) and time.monotonic() < end:
+            await self._rest(Doing.YIELDING, GLANCE_SECONDS)
+            if self.woken.is_set():
+                break
+        self.doing = Doing.WORKING
 
     async def _rest(self, doing: Doing, seconds: float) -> None:
         self.doing = doing
@@ -93,7 +112,7 @@ class _Round:
     def __init__(self, attendant: Attendant) -> None:
         self.attendant, self.story_id = attendant, attendant.story_id
         self.failed: dict[str, str] = {}
-        self.deferred = False
+        self.deferred = self.yielded = False
         self.last_read: list[Message] = []
 
     async def step(self) -> bool:
@@ -107,13 +126,16 @@ class _Round:
         if narrator is None:
             return indexing
         self.model = model_for(narrator.choice)
-        ask = Ask(head, narrator, self.model.context, ahead=True, draft=self.attendant.draft)
+        draft = self.attendant.draft = drafts.of(self.story_id).likeliest
+        ask = Ask(head, narrator, self.model.context, ahead=True, draft=draft)
         try:
             prompt = await prompt_for(ask)
         except EngineError as error:
             self.failed["prompt"] = str(error)
             return indexing
+        self.yielded = _must_yield(self.story_id, self.model)
         question = await self._next_question(ask, prompt)
+        claims.interest(self.story_id).has_jobs = bool(question and question.follows_story)
         if question and question.follows_story:
             await self._try("question", partial(self._answer, question))
             return True
@@ -139,23 +161,43 @@ class _Round:
         if "question" in self.failed:
             return None
         summariser = model_for(ask.narrator.summariser) if ask.narrator.summariser else None
-        length = sum(len(message.content) for message in prompt.messages)
-        may_wipe = (
-            audience.is_empty()
+        # What would be wiped may be another story's prompt, and a longer one.
+        length = max(
+            sum(len(message.content) for message in messages)
+            for messages in (prompt.messages, self.model.has_read)
+        )
+        self.may_wipe = (
+            not audience.has_player()
             or time.monotonic() - _last_played > PAUSE_SECONDS
             or length < self.model.reading_speed * QUICK_READ_SECONDS
         )
         question, self.deferred = await in_thread(
-            next_question, ask.passage, prompt, self.model, summariser, may_wipe
+            next_question,
+            ask.passage,
+            prompt,
+            self.model,
+            summariser,
+            self.may_wipe,
+            self._may(Claim.JOBS),
         )
         return question
 
+    def _may(self, wanted: Claim) -> bool:
+        story_id = self.story_id
+        return audience.has_player(story_id) and claims.claim(story_id, self.model) >= wanted
+
     async def _answer(self, question: Question) -> None:
         model, self.last_read = question.model, []
+
+        async def ask() -> tuple[str, Finish]:
+            # Another story may have had the model while this waited in the queue.
+            if question.follows_story and not (self.may_wipe or self._may(Claim.JOBS)):
+                raise Interrupted
+            claims.note_reading(model, self.story_id if question.follows_story else None)
+            return await model.answer(question.request)
+
         try:
-            text, finish = await model.queue.between_narrations(
-                Priority.BACKGROUND, partial(model.answer, question.request)
-            )
+            text, finish = await model.queue.between_narrations(Priority.BACKGROUND, ask)
         except Overflow:
             text, cut = "", True  # Asking again would end the same way.
         else:
@@ -179,11 +221,14 @@ class _Round:
 
     async def _read_ahead(self, ask: Ask, prompt: Prompt) -> bool:
         model = self.model
-        if not audience.watches(self.story_id) or self.last_read == prompt.messages:
+        if not self._may(Claim.ALL) or self.last_read == prompt.messages:
             return False
         self.last_read = prompt.messages
 
         async def read(prompt: Prompt) -> bool:
+            if not self._may(Claim.ALL):
+                raise Interrupted
+            claims.note_reading(model, self.story_id)
             if model.has_read and not await model.engine.is_loaded():
                 model.has_read = ()
             if model.was_sent(prompt.messages):
@@ -202,26 +247,35 @@ _attendants: dict[int, Attendant] = {}
 _last_played = 0.0
 
 
-def wake(story_id: int, draft: str | None = None) -> None:
+def wake(story_id: int) -> None:
     """Something has changed. Call it on the server's loop."""
     attendant = _attendants.setdefault(story_id, Attendant(story_id))
     attendant.doing = Doing.WORKING
     attendant.woken.set()
-    if draft is not None:
-        attendant.draft = draft
     if attendant.task is None or attendant.task.done():
         attendant.task = background.start(attendant.attend())
 
 
-def played(story_id: int, draft: str | None = None) -> None:
+def played(story_id: int) -> None:
     """As `wake`, when a player did it."""
-    note_play()
-    wake(story_id, draft)
+    note_play(story_id)
+    wake(story_id)
 
 
-def note_play() -> None:
+def typed(story_id: int, member_id: int, draft: str) -> None:
+    """Whatever a draft calls up can be read before Send, if it is the likeliest to be sent."""
+    attendant, model = of(story_id), claims.interest(story_id).model
+    drafts.of(story_id).note(member_id, draft)
+    note_play(story_id)
+    is_anothers = draft != drafts.of(story_id).likeliest == attendant.draft
+    is_watching = attendant.doing == Doing.YIELDING and model and _must_yield(story_id, model)
+    if not (is_anothers or is_watching):
+        wake(story_id)
+
+
+def note_play(story_id: int) -> None:
     global _last_played
-    _last_played = time.monotonic()
+    _last_played = claims.interest(story_id).played_at = time.monotonic()
 
 
 def wake_all() -> None:
@@ -236,6 +290,10 @@ def forget_all() -> None:
 
 def of(story_id: int) -> Attendant:
     return _attendants.get(story_id) or Attendant(story_id)
+
+
+def _must_yield(story_id: int, model: Model) -> bool:
+    return audience.has_player(story_id) and claims.claim(story_id, model) < Claim.ALL
 
 
 def _situation(story_id: int) -> tuple[Passage | None, Narrator | None]:

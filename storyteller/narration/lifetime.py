@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from stories.models import Head
 from storyteller import background
-from storyteller.narration import attendant, live, model, runner
+from storyteller.narration import attendant, claims, drafts, live, model, runner
 from storyteller.play import audience
 
 # A player who starts Storyteller to play should have the model first.
@@ -26,6 +26,8 @@ async def stop() -> None:
     await background.finish()
     attendant.forget_all()
     audience.forget_all()
+    claims.forget_all()
+    drafts.forget_all()
     model.forget_models()
     live.by_story.clear()
 

@@ -21,6 +21,8 @@ class Wait(StrEnum):
 @dataclass
 class Live:
     narration_id: int
+    member_id: int | None = None  # Who asked for it.
+    ahead: int = 0  # Narrations before it in the queue.
     asked: float = field(default_factory=time.monotonic)
     waiting: Wait = Wait.READING
     chunks: list[str] = field(default_factory=list)

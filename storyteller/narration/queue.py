@@ -1,10 +1,14 @@
-"""One queue for each model server: narration first, then background work, then read-ahead."""
+"""One queue for each model server: narration first, then background work, then read-ahead.
+
+Narrations go round the members in turn, however many stories each of them plays.
+"""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import count, zip_longest
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -25,6 +29,9 @@ class Interrupted(Exception):
 class Ticket:
     priority: Priority
     interrupt: Callable[[], object] | None = None
+    member_id: int | None = None
+    # Told how many narrations are ahead of this one, whenever that may have changed.
+    on_place: Callable[[int], object] | None = None
     called: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -32,10 +39,13 @@ class Queue:
     def __init__(self) -> None:
         self._serving: Ticket | None = None
         self._waiting: list[Ticket] = []
+        self._calls = count(1)
+        self._last_called: dict[int | None, int] = {}
 
     @property
     def is_narrating(self) -> bool:
-        return self._serving is not None and self._serving.priority == Priority.NARRATION
+        tickets = (self._serving, *self._waiting)
+        return any(ticket and ticket.priority == Priority.NARRATION for ticket in tickets)
 
     @asynccontextmanager
     async def turn(self, ticket: Ticket) -> AsyncIterator[None]:
@@ -68,9 +78,27 @@ class Queue:
 
     def _call_next(self) -> None:
         if self._serving is None and self._waiting:
-            self._serving = min(self._waiting, key=lambda ticket: ticket.priority)
-            self._waiting.remove(self._serving)
-            self._serving.called.set()
+            narrations = self._narrations_in_order()
+            called = narrations[0] if narrations else min(self._waiting, key=lambda t: t.priority)
+            if narrations:
+                self._last_called[called.member_id] = next(self._calls)
+            self._waiting.remove(called)
+            self._serving = called
+            called.called.set()
+        under_way = self._serving is not None and self._serving.priority == Priority.NARRATION
+        for ahead, ticket in enumerate(self._narrations_in_order(), under_way):
+            if ticket.on_place:
+                ticket.on_place(ahead)
+
+    def _narrations_in_order(self) -> list[Ticket]:
+        """One for each member, starting with whoever has waited longest since their last."""
+        own: dict[int | None, list[Ticket]] = {}
+        for ticket in self._waiting:
+            if ticket.priority == Priority.NARRATION:
+                own.setdefault(ticket.member_id, []).append(ticket)
+        members = sorted(own, key=lambda member: self._last_called.get(member, 0))
+        rounds = zip_longest(*(own[member] for member in members))
+        return [ticket for tickets in rounds for ticket in tickets if ticket]
 
 
 def _expire(deadline: asyncio.Timeout) -> None:

@@ -15,7 +15,7 @@ from storyteller import background
 from storyteller.background import in_thread
 from storyteller.engines.protocol import EngineError, Finish, Overflow, Request, ThoughtAloud
 from storyteller.household.narrator import Narrator
-from storyteller.narration import attendant, live, wording
+from storyteller.narration import attendant, claims, live, wording
 from storyteller.narration.fitting import calibrate, fitted
 from storyteller.narration.live import Live, Wait
 from storyteller.narration.model import Model, model_for
@@ -32,9 +32,9 @@ SAVE_SECONDS = 2.0
 EXPLAIN_SECONDS = 0.4
 
 
-def start(story_id: int, narration_id: int, parent: Passage, narrator: Narrator | None) -> None:
-    attendant.note_play()
-    current = live.by_story[story_id] = Live(narration_id)
+def start(story_id: int, current: Live, parent: Passage, narrator: Narrator | None) -> None:
+    attendant.note_play(story_id)
+    live.by_story[story_id] = current
     current.task = background.start(_narrate(story_id, current, parent, narrator))
 
 
@@ -73,7 +73,7 @@ async def _narrate(
         log.exception("A narration failed")
         failure = _("Storyteller met a fault of its own. The terminal that runs it says more.")
     await _land(story_id, current, text, failure)
-    attendant.wake(story_id)
+    attendant.played(story_id)
 
 
 async def _land(story_id: int, current: Live, text: str, failure: str) -> None:
@@ -116,9 +116,9 @@ class _Telling:
     async def reply_to(self, parent: Passage) -> str:
         helpers = [asyncio.create_task(self._show()), asyncio.create_task(self._keep())]
         try:
-            if self.model.queue.is_narrating:
-                self._wait_on(Wait.QUEUED)
-            async with self.model.queue.turn(Ticket(Priority.NARRATION)):
+            ticket = Ticket(Priority.NARRATION, member_id=self.live.member_id, on_place=self._place)
+            async with self.model.queue.turn(ticket):
+                claims.note_reading(self.model, self.story_id)
                 self._wait_on(Wait.READING)
                 helpers.append(asyncio.create_task(self._explain()))
                 ask = Ask(parent, self.narrator, self.model.context)
@@ -166,9 +166,12 @@ class _Telling:
             figures.tokens_per_second = finish.reply_tokens / (time.monotonic() - first_word)
         return finish
 
-    def _wait_on(self, waiting: Wait) -> None:
-        if waiting != self.live.waiting:
-            self.live.waiting = waiting
+    def _place(self, ahead: int) -> None:
+        self._wait_on(Wait.QUEUED if ahead else Wait.READING, ahead)
+
+    def _wait_on(self, waiting: Wait, ahead: int = 0) -> None:
+        if (waiting, ahead) != (self.live.waiting, self.live.ahead):
+            self.live.waiting, self.live.ahead = waiting, ahead
             tell(self.story_id, fragments.words_so_far(self.live))
 
     async def _explain(self) -> None:

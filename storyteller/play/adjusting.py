@@ -17,6 +17,7 @@ from stories.history.change import Change, Refused
 from storyteller.play.commands import player_command
 from storyteller.play.forms import TOO_LONG, CommandForm, TargetForm
 
+ADJUSTED = gettext_lazy("%(name)s changed the world’s record")
 ADDS: dict[str, Callable[[str], e.Event]] = {
     "places": e.Reached,
     "people": e.Met,
@@ -56,7 +57,7 @@ class SuggestionForm(TargetForm):
     passage = forms.IntegerField(min_value=0, max_value=2**62)
 
 
-@player_command(SetEntryForm)
+@player_command(SetEntryForm, deed=ADJUSTED)
 def set_entry(
     change: Change, section: str, was: str, name: str, present: bool, condition: str, relation: str
 ) -> None:
@@ -74,18 +75,18 @@ def set_entry(
     recording.adjust(change, wanted)
 
 
-@player_command(EntryForm)
+@player_command(EntryForm, deed=ADJUSTED)
 def end_entry(change: Change, section: str, was: str) -> None:
     """It was true, and is no longer."""
     recording.adjust(change, [e.Lost(was) if section == "items" else e.Resolved(was)])
 
 
-@player_command(EntryForm)
+@player_command(EntryForm, deed=ADJUSTED)
 def strike_entry(change: Change, section: str, was: str) -> None:
     recording.adjust(change, [e.Struck(was, section)])
 
 
-@player_command(ValueForm)
+@player_command(ValueForm, deed=ADJUSTED)
 def set_tracker(change: Change, tracker: str, value: str) -> None:
     known = World.of(change.head.story_id).trackers.get(tracker)
     if known is None:
@@ -98,11 +99,11 @@ def set_tracker(change: Change, tracker: str, value: str) -> None:
     recording.adjust(change, [] if fitted is None else [e.Set(tracker, fitted)])
 
 
-@player_command(SuggestionForm)
+@player_command(SuggestionForm, deed=ADJUSTED)
 def accept_suggestion(change: Change, passage: int, target: int) -> None:
     recording.settle(change, change.shown(passage), target, accept=True)
 
 
-@player_command(SuggestionForm)
+@player_command(SuggestionForm, deed=ADJUSTED)
 def discard_suggestion(change: Change, passage: int, target: int) -> None:
     recording.settle(change, change.shown(passage), target, accept=False)

@@ -76,6 +76,23 @@ class RenameForm(TargetForm):
     name = _name(required=True)
 
 
+class CharacterForm(forms.Form):
+    was = forms.CharField(widget=forms.HiddenInput)
+    name = _name(required=True)
+    description = _setting(
+        label=_("Description"),
+        help_text=_("The narrator knows your character by this, and never speaks for them."),
+    )
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["name"].label = _("Name")
+        _lay_out(self)
+
+    def clean_name(self) -> str:
+        return " ".join(self.cleaned_data["name"].split())
+
+
 class SetupForm(forms.ModelForm[Story]):
     version = _number(widget=forms.HiddenInput)
     premise = _setting(label=_("Premise"), help_text=_("What the story is about."))
@@ -93,8 +110,12 @@ class SetupForm(forms.ModelForm[Story]):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.label_suffix = ""
-        for field in self.fields.values():
-            field.widget.attrs["dir"] = "auto"
-            # A browser would cut a long paste without a word.
-            field.widget.attrs.pop("maxlength", None)
+        _lay_out(self)
+
+
+def _lay_out(form: forms.BaseForm) -> None:
+    form.label_suffix = ""
+    for field in form.fields.values():
+        field.widget.attrs["dir"] = "auto"
+        # A browser would cut a long paste without a word.
+        field.widget.attrs.pop("maxlength", None)

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.template.loader import render_to_string
 
 from memory.world import chips
 from stories.history import line, moves, writing
 from stories.history.change import Change
 from stories.history.line import Line, with_takes
-from stories.models import Passage
+from stories.models import Character, Passage
 from stories.prepared import prepared
 from stories.templatetags.prose import render
 from storyteller.narration import live
@@ -62,7 +62,11 @@ def news(passage: Passage | None = None) -> str:
 
 @prepared
 def _shown(story_id: int, first: int, last: int) -> QuerySet[Passage]:
-    return with_takes(Line(story_id, last).passages(first).only(*SHOWN))
+    # Names are always there, and the page shows them once the story has a second player.
+    character = Character.objects.filter(story=story_id, member=OuterRef("author"))
+    return with_takes(Line(story_id, last).passages(first).only(*SHOWN)).annotate(
+        player=F("author__username"), character=Subquery(character.values("name"))
+    )
 
 
 def _passages(shown: Line, first: int) -> list[Passage]:

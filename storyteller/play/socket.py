@@ -28,20 +28,23 @@ class StorySocket(AsyncWebsocketConsumer):
         if admission is None:
             await self.close()
             return
-        self.story_id = story_id
         await self.accept()
         self.view = audience.View(admission, self.send, partial(self.close, DISMISSED))
         audience.join(self.view)
         if current := live.by_story.get(story_id):
             await self.send(fragments.words_so_far(current))
-        attendant.played(story_id)
+        if admission.may_play:
+            attendant.played(story_id)
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
-        """What the player has typed so far: whatever it calls up can be read before Send."""
+        """What a player has typed so far."""
+        if not (self.view and (player := self.view.admission).may_play):
+            return
         with suppress(ValueError, RecursionError):
             match json.loads(text_data or ""):
-                case {"draft": str(draft)}:
-                    attendant.played(self.story_id, tidy(draft))
+                case {"draft": str(draft)} if audience.holds(self.view):
+                    attendant.typed(player.story_id, player.member_id, tidy(draft))
+                    audience.announce(player.story_id)
 
     async def disconnect(self, code: int) -> None:
         if self.view:

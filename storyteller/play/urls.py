@@ -2,7 +2,7 @@ from typing import Any
 
 from django.urls import path
 
-from storyteller.play import actions, adjusting, inspector, panels, views
+from storyteller.play import actions, adjusting, characters, inspector, panels, views
 from storyteller.play.socket import StorySocket
 
 app_name = "play"
@@ -37,6 +37,7 @@ urlpatterns = [
     path("world/suggestions/accept/", adjusting.accept_suggestion),
     path("world/suggestions/discard/", adjusting.discard_suggestion),
     # Dialogs.
+    path("character/", characters.character),
     path("passages/<int:passage_id>/", views.passage_dialog, {"template": "play/look.html"}),
     path("passages/<int:passage_id>/edit/", views.passage_dialog, {"template": "play/edit.html"}),
     path("passages/<int:passage_id>/save/", views.passage_dialog, {"template": "play/save.html"}),

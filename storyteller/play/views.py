@@ -5,27 +5,30 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from stories.access import MemberRequest, playable
+from stories.access import MemberRequest, playable, readable
 from stories.history import storylines
 from stories.history.change import current
 from stories.history.line import Line, snapshot
+from storyteller.narration.players import is_together
 from storyteller.play import fragments
 
 
 @require_safe
 @never_cache
 def play(request: MemberRequest, story_id: int) -> HttpResponse:
-    story = playable(request, story_id)
+    story = readable(request, story_id)
     with snapshot():
         context = fragments.whole(current(story_id))
-    return render(request, "play/page.html", context | {"story": story})
+    return render(
+        request, "play/page.html", context | {"story": story, "is_together": is_together(story_id)}
+    )
 
 
 @require_safe
 @never_cache
 def catch_up(request: MemberRequest, story_id: int) -> HttpResponse:
     """For a view that may have missed a change."""
-    playable(request, story_id)
+    readable(request, story_id)
     with snapshot():
         change = current(story_id)
         if request.GET.get("revision") == str(change.head.revision):
@@ -35,7 +38,7 @@ def catch_up(request: MemberRequest, story_id: int) -> HttpResponse:
 
 @require_safe
 def earlier(request: MemberRequest, story_id: int, depth: int) -> HttpResponse:
-    playable(request, story_id)
+    readable(request, story_id)
     with snapshot():
         shown = Line(story_id, min(depth, current(story_id).line.depth))
         return render(request, "play/passages.html", fragments.page(shown))

@@ -17,7 +17,7 @@ function command(name, fields = () => ({})) {
 }
 
 async function post(name, fields) {
-  if (!fields) return false;
+  if (!fields || "reader" in play.dataset || "out" in play.dataset) return false;
   let reply = { status: 0 };
   const values = { version: play.dataset.version, ...fields };
   const handler = (_, { xhr }) => (reply = xhr);

@@ -1,7 +1,7 @@
 // The box "Your move": its draft, sending it, and the keys.
 const move = document.getElementById("move");
 const box = document.getElementById("box");
-const DRAFT = `draft:${location.pathname}`;
+const DRAFT = `draft:${play.dataset.member}:${location.pathname}`;
 const TYPING_PAUSE = 400;
 const hasKeyboard = matchMedia("(hover: hover)").matches;
 

@@ -48,6 +48,7 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
+dialog.addEventListener("dialog-done", () => dialog.close());
 panelBody.addEventListener("input", () => (panelBody.dataset.typed = "yes"));
 panel.addEventListener("keydown", ({ key }) => key === "Escape" && panelToggle.click());
 coversStory.addEventListener("change", () => showPanel(!panel.hidden));
