@@ -8,15 +8,18 @@ from bundles import scenarios
 from bundles.document import Scenario
 from bundles.exporting import FORMATS
 
+BOOKS = ("epub", "html", "markdown", "text")  # These hold no more than a reader can see.
 LONGEST_ANSWER = 2000
 PREVIEW = 600  # Characters of each opening.
 
 
 class ExportForm(forms.Form):
-    format = forms.ChoiceField(
-        label=_("Format"), choices=[(name, chosen.label) for name, chosen in FORMATS.items()]
-    )
     without_inputs = forms.BooleanField(required=False)
+
+    def __init__(self, data: Any, *, may_play: bool) -> None:
+        super().__init__(data)
+        choices = [(name, FORMATS[name].label) for name in (FORMATS if may_play else BOOKS)]
+        self.fields["format"] = forms.ChoiceField(label=_("Format"), choices=choices)
 
 
 class StartForm(forms.Form):

@@ -2,9 +2,10 @@
 
 from django.conf import settings
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models import TextField, Value
+from django.db.models import F, TextField, Value
 from django.db.models.functions import Coalesce, Left, NullIf
 from django.http import Http404, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect, render
@@ -21,7 +22,8 @@ from bundles.forms import ExportForm, StartForm
 from bundles.importing import Arrival, import_files
 from bundles.loading import load_scenario
 from bundles.storing import store_story
-from stories.access import MemberRequest, playable
+from stories import sharing
+from stories.access import MemberRequest, playable, readable
 from stories.models import Scenario, Story
 
 STORIES_OFFERED = 200
@@ -72,11 +74,11 @@ def import_progress(request: MemberRequest) -> HttpResponse:
 @never_cache
 @require_safe
 def export(request: MemberRequest, story_id: int) -> HttpResponse:
-    story = playable(request, story_id)
+    story = readable(request, story_id)
+    form = ExportForm(request.GET or None, may_play=story.may_play)
     if not request.GET:
         name = "_export" if "HX-Request" in request.headers else "export"
-        return render(request, f"bundles/{name}.html", {"story": story, "form": ExportForm()})
-    form = ExportForm(request.GET)
+        return render(request, f"bundles/{name}.html", {"story": story, "form": form})
     if not form.is_valid():
         return HttpResponseBadRequest(_("There is no such format."), "text/plain; charset=utf-8")
     chosen = form.cleaned_data
@@ -86,9 +88,11 @@ def export(request: MemberRequest, story_id: int) -> HttpResponse:
 @never_cache
 @require_safe
 def list_scenarios(request: MemberRequest) -> HttpResponse:
-    own = Scenario.objects.filter(owner=request.user).order_by("-pk")
+    shelf = Scenario.objects.readable_by(request.user).order_by("-pk")
     words = Coalesce(NullIf("description", Value("", TextField())), "premise")
-    listed = own.only("title", "picture").annotate(words=Left(words, 160))
+    listed = shelf.only("title", "picture").annotate(
+        words=Left(words, 160), owner_name=F("owner__username")
+    )
     page = Paginator(listed, SCENARIOS_A_PAGE).get_page(request.GET.get("page"))
     return render(request, "bundles/_scenarios.html", {"page": page})
 
@@ -96,7 +100,7 @@ def list_scenarios(request: MemberRequest) -> HttpResponse:
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def show_scenario(request: MemberRequest, scenario_id: int) -> HttpResponse:
-    scenario = _owned(request, scenario_id)
+    scenario = (_playable if request.method == "POST" else _readable)(request, scenario_id)
     content = load_scenario(scenario, picture=False)
     form = StartForm(request.POST if request.method == "POST" else None, content)
     if form.is_valid():
@@ -114,7 +118,7 @@ def show_scenario(request: MemberRequest, scenario_id: int) -> HttpResponse:
 @require_safe
 def scenario_picture(request: MemberRequest, scenario_id: int, digest: str) -> HttpResponse:
     get_object_or_404(
-        Scenario.objects.only("pk"), owner=request.user, pk=scenario_id, picture=digest
+        Scenario.objects.readable_by(request.user).only("pk"), pk=scenario_id, picture=digest
     )
     if (picture := pictures.read(digest)) is None:
         raise Http404
@@ -124,7 +128,13 @@ def scenario_picture(request: MemberRequest, scenario_id: int, digest: str) -> H
 @never_cache
 @require_safe
 def download_scenario(request: MemberRequest, scenario_id: int) -> HttpResponse:
-    return _download(export_scenario(_owned(request, scenario_id)))
+    return _download(export_scenario(_playable(request, scenario_id)))
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def share_scenario(request: MemberRequest, scenario_id: int) -> HttpResponse:
+    return sharing.share(request, _owned(request, scenario_id))
 
 
 @require_POST
@@ -135,6 +145,17 @@ def delete_scenario(request: MemberRequest, scenario_id: int) -> HttpResponse:
         pictures.release(scenario.picture)
     messages.info(request, _("“%(title)s” is deleted.") % {"title": scenario.title})
     return redirect("stories:library")
+
+
+def _readable(request: MemberRequest, scenario_id: int) -> Scenario:
+    return get_object_or_404(Scenario.objects.readable_by(request.user), pk=scenario_id)
+
+
+def _playable(request: MemberRequest, scenario_id: int) -> Scenario:
+    scenario = _readable(request, scenario_id)
+    if not scenario.may_play:
+        raise PermissionDenied(_("This scenario is shared with you to read, not to play."))
+    return scenario
 
 
 def _owned(request: MemberRequest, scenario_id: int) -> Scenario:

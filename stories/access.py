@@ -3,11 +3,15 @@
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
+from django.dispatch import Signal
 from django.http import Http404, HttpRequest
 from django.utils.translation import gettext as _
 
 from stories.models import Story
 from stories.prepared import first, prepared
+
+# Sent once someone may have lost access, so that the server can close their open views.
+access_changed = Signal()
 
 
 class MemberRequest(HttpRequest):

@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
-from django.db.models import F, Max
+from django.db.models import Exists, F, Max, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -12,11 +12,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from stories.access import MemberRequest, playable
+from stories import sharing
+from stories.access import MemberRequest, access_changed, owned, playable, readable
 from stories.erasing import erase
 from stories.forms import EmptyBinForm, NewStoryForm, RenameForm
 from stories.history import writing
-from stories.models import Story
+from stories.models import Story, StoryShare
 from stories.models.story import StoryQuerySet
 
 PAGE = 20
@@ -31,7 +32,11 @@ def library(request: MemberRequest) -> HttpResponse:
         story, opening = form.instance, form.cleaned_data["opening"]
         writing.begin(story, opening)
         return redirect(story.get_absolute_url() + ("" if opening else "#begin"))
-    stories = Story.objects.playable_by(request.user).order_by("-head__played_at", "-pk")
+    stories = Story.objects.readable_by(request.user).order_by("-head__played_at", "-pk")
+    stories = stories.annotate(
+        owner_name=F("owner__username"),
+        is_shared=Exists(StoryShare.objects.filter(story=OuterRef("pk"))),
+    )
     context = {
         "form": form,
         "page": _page(request, stories),
@@ -51,10 +56,26 @@ def rename_story(request: MemberRequest, story_id: int) -> HttpResponse:
     return _back(request, "stories:library")
 
 
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def share_story(request: MemberRequest, story_id: int) -> HttpResponse:
+    return sharing.share(request, owned(request, story_id))
+
+
+@require_POST
+def leave_story(request: MemberRequest, story_id: int) -> HttpResponse:
+    story = readable(request, story_id)
+    if story.shares.filter(member=request.user).delete()[0]:
+        access_changed.send(Story)
+        messages.info(request, _("You have left “%(title)s”.") % {"title": story.title})
+    return _back(request, "stories:library")
+
+
 @require_POST
 def bin_story(request: MemberRequest, story_id: int) -> HttpResponse:
     story = _owned(request, story_id)
     Story.objects.filter(pk=story.pk, binned_at=None).update(binned_at=timezone.now())
+    access_changed.send(Story)
     messages.info(request, _("“%(title)s” is in the bin.") % {"title": story.title})
     return _back(request, "stories:library")
 

@@ -10,7 +10,7 @@ from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from django.urls import re_path  # noqa: E402
 
 from storyteller.guard import guarded, refuse_socket  # noqa: E402
-from storyteller.household.owner import with_local_owner  # noqa: E402
+from storyteller.household.door import members_only  # noqa: E402
 from storyteller.pages import Pages  # noqa: E402
 from storyteller.play.urls import sockets  # noqa: E402
 
@@ -20,7 +20,7 @@ async def no_such_socket(scope: Any, receive: Any, send: Any) -> None:
 
 
 routes: list[Any] = [*sockets, re_path("", cast(Any, no_such_socket))]
-owned: Any = with_local_owner(URLRouter(routes))
+owned: Any = members_only(URLRouter(routes))
 application = guarded(
     ProtocolTypeRouter({"http": Pages(), "websocket": AuthMiddlewareStack(owned)})
 )

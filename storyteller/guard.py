@@ -32,6 +32,10 @@ def safety_headers(
         response = get_response(request)
         for name, value in HEADERS.items():
             response.setdefault(name, value)
+        # Not a setting, since one server may be reached both by plain http and through a proxy.
+        if response.cookies and request.is_secure():
+            for cookie in response.cookies.values():
+                cookie["secure"] = True
         return response
 
     return middleware

@@ -19,6 +19,7 @@ from twisted.internet.defer import Deferred
 
 from storyteller import engines, guard
 from storyteller.asgi import application
+from storyteller.household import lan
 from storyteller.narration import lifetime
 
 log = logging.getLogger(__name__)
@@ -57,10 +58,10 @@ class LimitedRequest(http_protocol.WebRequest):  # type: ignore[misc]
 
 
 class Server(daphne.Server):  # type: ignore[misc]
-    def __init__(self, port: int, announce: Callable[[str], None]) -> None:
+    def __init__(self, port: int, announce: Callable[[str], None], on_lan: bool) -> None:
         super().__init__(
             self.answer,
-            endpoints=[f"tcp:port={port}:interface=127.0.0.1"],
+            endpoints=[f"tcp:port={port}:interface={'0.0.0.0' if on_lan else '127.0.0.1'}"],
             websocket_max_message_size=settings.SOCKET_MESSAGE_LIMIT,
             websocket_max_frame_size=settings.SOCKET_MESSAGE_LIMIT,
             websocket_timeout=-1,
@@ -68,6 +69,7 @@ class Server(daphne.Server):  # type: ignore[misc]
             ready_callable=self.begin,
         )
         self.announce = announce
+        self.on_lan = on_lan
         self.show_warning = warnings.showwarning
         self.failure: BaseException | None = None
 
@@ -78,8 +80,9 @@ class Server(daphne.Server):  # type: ignore[misc]
     async def start(self) -> None:
         try:
             await lifetime.start()
-            host, port = self.listening_addresses[0]
-            self.announce(f"http://{host}:{port}/")
+            _host, port = self.listening_addresses[0]
+            lan.port = port if self.on_lan else None  # No request is answered before this.
+            self.announce(f"http://127.0.0.1:{port}/")
         except Exception as error:
             self.failure = error
             self.stop()
@@ -108,14 +111,14 @@ class Server(daphne.Server):  # type: ignore[misc]
                 log.exception("Could not stop cleanly")
 
 
-def serve(port: int, announce: Callable[[str], None]) -> None:
-    """Serve on loopback until Ctrl-C or SIGTERM. `announce` is given the address."""
+def serve(port: int, announce: Callable[[str], None], *, on_lan: bool) -> None:
+    """Serve until Ctrl-C or SIGTERM. `announce` is given the address on this machine."""
     http_protocol.WebRequest = LimitedRequest
     # Import every view now, so that a broken install fails here and not on a page.
     get_resolver().url_patterns  # noqa: B018
     # All that is loaded by now stays for good, so no collection need pause a turn to visit it.
     gc.freeze()
-    server = Server(port, announce)
+    server = Server(port, announce, on_lan)
     server.run()
     if server.failure:
         raise server.failure

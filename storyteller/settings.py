@@ -36,6 +36,15 @@ SOCKET_MESSAGE_LIMIT = 64 * 1024
 
 # Every program on this host shares its cookies, whatever its port.
 SESSION_COOKIE_NAME = "storyteller_session"
+SESSION_COOKIE_AGE = 365 * 24 * 3600  # From the last day that the device was used.
+SESSION_ENGINE = "storyteller.household.lookups"
+AUTHENTICATION_BACKENDS = ["storyteller.household.lookups.Members"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword")
+]
+# Whoever forges it only makes the checks on their own request stricter.
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 
 INSTALLED_APPS = [
     "storyteller",
@@ -61,9 +70,9 @@ MIDDLEWARE = [
     "storyteller.guard.safety_headers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "storyteller.household.owner.LocalOwnerMiddleware",
+    "storyteller.household.door.MembersOnly",  # Before CSRF, which would parse a stranger's upload.
+    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "storyteller.play.news.after_saving",

@@ -1,4 +1,5 @@
 from django.contrib import admin
+from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.urls import include, path
 
@@ -9,6 +10,7 @@ from storyteller.household.owner import owner_only
 from storyteller.household.welcome import until_chosen
 
 
+@login_not_required
 def health(request: HttpRequest) -> HttpResponse:
     """An empty view behind all the middleware: the least that any request costs."""
     return HttpResponse()

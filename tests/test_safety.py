@@ -4,7 +4,6 @@ import httpx
 import psutil
 import pytest
 from asgiref.sync import async_to_sync
-from channels.auth import AuthMiddlewareStack
 from django.conf import settings as real_settings
 from django.contrib.auth.models import User
 from django.templatetags.static import static
@@ -17,7 +16,8 @@ from stories import limits
 from stories.history import writing
 from stories.models import Passage, Story
 from storyteller import guard
-from storyteller.household.owner import owner, with_local_owner
+from storyteller.household.door import members_only
+from storyteller.household.owner import owner
 
 HERE = "127.0.0.1:8000"
 
@@ -46,7 +46,7 @@ def open_socket(client="127.0.0.1", **headers):
         "client": [client, 50000],
         "headers": [(k.replace("_", "-").encode(), v.encode()) for k, v in headers.items()],
     }
-    application = guard.guarded(AuthMiddlewareStack(with_local_owner(consumer)))
+    application = guard.guarded(members_only(consumer))
     async_to_sync(application)(scope, receive, send)
     assert sent == ([] if users else ["websocket.close"])
     return users[0] if users else None
@@ -102,7 +102,7 @@ def test_any_other_socket_is_refused(transactional_db, how):
     ],
 )
 def test_only_someone_at_this_machine_is_the_owner(db, client, how):
-    refused = client.get("/health/", **how)
+    refused = client.get("/bin/", **how)
 
     assert refused.status_code == 403
     assert "only on the computer that runs it" in refused.text

@@ -1,4 +1,4 @@
-"""Who narrates: the household's choice, and what one story changes about it."""
+"""Who narrates, for the household and for one story; and what is kept to let people in."""
 
 from typing import Any
 
@@ -95,3 +95,23 @@ class StoryNarrator(Tuning):
 
     def __str__(self) -> str:
         return self.model
+
+
+class Invitation(models.Model):
+    """Deleted as it is used."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Invitation {self.pk}"
+
+
+class WrongPassword(models.Model):
+    """Kept for a few minutes, and in the database, so that a reset from the terminal clears it."""
+
+    name = models.TextField()
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name

@@ -17,7 +17,9 @@ class StoryForm(TuningForm[StoryNarrator]):
         model = StoryNarrator
         fields = TUNING
 
-    def __init__(self, data: Any, story_id: int, household: HouseholdNarrator) -> None:
+    def __init__(
+        self, data: Any, story_id: int, household: HouseholdNarrator, *, is_owner: bool
+    ) -> None:
         row = StoryNarrator.objects.filter(pk=story_id).first() or StoryNarrator(story_id=story_id)
         if row.server != household.server:
             row.model, row.server, row.trained_context = "", household.server, None
@@ -34,10 +36,15 @@ class StoryForm(TuningForm[StoryNarrator]):
             required=False,
             choices=[("", same), *model_options(self.survey.narrators, row.model)],
         )
+        # Either one decides what the household's computer loads into its memory.
+        for name in () if is_owner else ("model", "context"):
+            self.fields[name].disabled = True
+            self.fields[name].help_text = _("Only the household’s owner can change this.")
 
     @property
     def overrides(self) -> bool:
-        return any(self.initial[name] not in (None, "") for name in TUNING)
+        own = (name for name in TUNING if not self.fields[name].disabled)
+        return any(self.initial[name] not in (None, "") for name in own)
 
     def clean(self) -> None:
         name = self.cleaned_data.get("model")

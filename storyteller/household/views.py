@@ -131,10 +131,10 @@ def story_narrator(request: MemberRequest, story_id: int) -> HttpResponse:
         data: Any = request.POST if request.method == "POST" else None
         if "clear" in request.POST:
             data = {"version": request.POST.get("version")}
-        form = StoryForm(data, story.pk, household)
+        form = StoryForm(data, story.pk, household, is_owner=request.user.is_superuser)
         if form.commit():
             lifetime.settings_changed()
             context["saved"] = " ".join([_("Saved."), *form.notes])
-            form = StoryForm(None, story.pk, household)
+            form = StoryForm(None, story.pk, household, is_owner=request.user.is_superuser)
         context["form"] = form
     return render(request, "household/_story_narrator.html", context)

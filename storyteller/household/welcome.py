@@ -32,7 +32,8 @@ def until_chosen(library: Callable[..., HttpResponse]) -> Callable[..., HttpResp
 
     @wraps(library)
     def view(request: HttpRequest) -> HttpResponse:
-        newcomer = request.method == "GET" and SKIPPED not in request.COOKIES
+        may_choose = request.method == "GET" and request.user.is_superuser
+        newcomer = may_choose and SKIPPED not in request.COOKIES
         if newcomer and not HouseholdNarrator.objects.exists() and not Story.objects.exists():
             return redirect("household:welcome")
         return library(request)
@@ -40,6 +41,7 @@ def until_chosen(library: Callable[..., HttpResponse]) -> Callable[..., HttpResp
     return view
 
 
+@owner_only
 @require_POST
 def skip(request: HttpRequest) -> HttpResponse:
     response = redirect("/")

@@ -9,6 +9,8 @@ from django.core.management.base import CommandError, CommandParser
 from filelock import FileLock, Timeout
 
 from storyteller import home
+from storyteller.household import lan
+from storyteller.household.owner import owner
 from storyteller.management.base import PlayerCommand
 
 DEFAULT_PORT = 8000
@@ -30,9 +32,15 @@ class Command(PlayerCommand):
             default=DEFAULT_PORT,
             help="the port to serve on, or 0 for any free one (default: %(default)s)",
         )
+        parser.add_argument(
+            "--lan",
+            action="store_true",
+            dest="on_lan",
+            help="serve the other devices on your network too; everyone then signs in",
+        )
         parser.add_argument("--no-browser", action="store_true", help="don't open the browser")
 
-    def handle(self, *, port: int, no_browser: bool, **options: Any) -> None:
+    def handle(self, *, port: int, on_lan: bool, no_browser: bool, **options: Any) -> None:
         # The system drops this lock however the process ends, so it is never left stale.
         lock = FileLock(settings.HOME / "server.lock", timeout=0)
         address_file = settings.HOME / "server-address"
@@ -48,18 +56,22 @@ class Command(PlayerCommand):
 
         def announce(address: str) -> None:
             address_file.write_text(address)
-            self.stdout.write(f"Storyteller is at {address}\nPress Ctrl-C to stop.")
+            self.stdout.write(f"Storyteller is at {address}")
+            if on_lan:
+                self.show_the_way()
+            self.stdout.write("Press Ctrl-C to stop.")
             self.stdout.flush()
             if not no_browser:
                 # Some browsers don't return until they are closed.
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
         home.migrate(settings.HOME)
+        self.has_owner = not on_lan or owner().has_usable_password()
         # Imported late: this installs Twisted's reactor, which no other command wants.
         from storyteller.server import CannotListen, serve
 
         try:
-            serve(port, announce)
+            serve(port, announce, on_lan=on_lan)
         except CannotListen as error:
             reason = (
                 "another program is using it" if error.errno == errno.EADDRINUSE else error.strerror
@@ -70,3 +82,16 @@ class Command(PlayerCommand):
         finally:
             address_file.unlink(missing_ok=True)
             lock.release()
+
+    def show_the_way(self) -> None:
+        if addresses := lan.addresses():
+            self.stdout.write(f"On other devices, open {' or '.join(addresses)}")
+            blocks = str(self.stdout.encoding).lower() == "utf-8"
+            self.stdout.write(lan.code_as_text(addresses[0], blocks=blocks))
+        else:
+            self.stdout.write("This computer is not on a home network just now.")
+        if not self.has_owner:
+            self.stdout.write(
+                "First choose your name and password: in a browser on this computer, "
+                "or with `storyteller member add NAME`."
+            )
