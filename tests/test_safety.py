@@ -4,6 +4,7 @@ import httpx
 import psutil
 import pytest
 from asgiref.sync import async_to_sync
+from channels.auth import AuthMiddlewareStack
 from django.conf import settings as real_settings
 from django.contrib.auth.models import User
 from django.templatetags.static import static
@@ -46,7 +47,7 @@ def open_socket(client="127.0.0.1", **headers):
         "client": [client, 50000],
         "headers": [(k.replace("_", "-").encode(), v.encode()) for k, v in headers.items()],
     }
-    application = guard.guarded(members_only(consumer))
+    application = guard.guarded(AuthMiddlewareStack(members_only(consumer)))
     async_to_sync(application)(scope, receive, send)
     assert sent == ([] if users else ["websocket.close"])
     return users[0] if users else None

@@ -1,11 +1,9 @@
 """A signed-in browser is a session, with a name and the day that it was last used."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from hashlib import sha256
 
-from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
@@ -72,10 +70,6 @@ def sign_out(*devices: Device) -> None:
 
 def sign_out_everywhere(member: User) -> None:
     sign_out(*(device for device in signed_in() if device.member_id == member.pk))
-
-
-def session_of(cookies: Mapping[str, str]) -> SessionStore:
-    return SessionStore(cookies.get(settings.SESSION_COOKIE_NAME))
 
 
 def _today() -> str:

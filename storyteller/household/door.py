@@ -4,18 +4,18 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
-from django.contrib import auth
-from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
+from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.http.cookie import parse_cookie
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from stories.access import access_changed
 from storyteller import background
 from storyteller.guard import Application, header, refuse_socket
 from storyteller.household import devices
 from storyteller.household.owner import is_local, require_owner, unguarded_owner
+from storyteller.play import audience
 
 
 def at_this_machine(request: HttpRequest) -> bool:
@@ -67,22 +67,24 @@ def _to_sign_in(request: HttpRequest) -> HttpResponse:
     return HttpResponseRedirect(address)
 
 
-def member_at(scope: Any) -> User | None:
-    """Whose socket this is now. It reads the database afresh, so it can be asked again."""
-    visit = HttpRequest()
-    visit.session = devices.session_of(parse_cookie(header(scope, b"cookie")))
-    if isinstance(user := auth.get_user(visit), User):
-        return user
-    client = (scope.get("client") or [""])[0]
-    names = [name.decode("latin-1") for name, _value in scope["headers"]]
-    return unguarded_owner() if is_local(client, header(scope, b"host"), names, None) else None
-
-
 def members_only(sockets: Application) -> Application:
+    """The same rule for sockets. Goes inside Channels' AuthMiddlewareStack."""
+
     async def application(scope: Any, receive: Any, send: Any) -> None:
-        if user := await background.in_thread(member_at, scope):
-            await sockets(scope | {"user": user}, receive, send)
+        client = (scope.get("client") or [""])[0]
+        names = [name.decode("latin-1") for name, _value in scope["headers"]]
+        if scope["user"].is_authenticated:
+            await sockets(scope, receive, send)
+        elif is_local(client, header(scope, b"host"), names, None) and (
+            owner := await background.in_thread(unguarded_owner)
+        ):
+            await sockets(scope | {"user": owner}, receive, send)
         else:
             await refuse_socket(receive, send)
 
     return application
+
+
+@receiver(access_changed)
+def _close_views(**_signal: Any) -> None:
+    audience.recheck()

@@ -13,7 +13,7 @@ def test_i_can_rename_bin_restore_and_delete_a_story_on_a_phone(browser, narrato
         page.get_by_role("button", name=name).or_(page.get_by_role("link", name=name)).click()
 
     def manage():
-        page.get_by_label("Rename, export or bin").click()
+        page.get_by_label("More for").click()
 
     page.goto("/")
     manage()
