@@ -1,5 +1,6 @@
 """The child process: llama.cpp's server, locked down and tuned for one story at a time."""
 
+import sys
 from typing import Any
 
 from storyteller.engines.builtin.process import obey
@@ -36,6 +37,9 @@ def serve(path: str, context: int, embedding: bool, key: str, threads: int, cach
         params.n_batch = params.n_ubatch = 128  # Stop waits for the batch in hand.
         params.swa_full = True  # Lets a sliding-window model rewind, as Undo and Retry need.
         params.ctx_shift = False
+        if sys.platform != "darwin":
+            # On a CPU it is a little quicker at a long read, and far slower at a move or a word.
+            params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
         params.n_cache_reuse = 0  # Shifted cache entries are not what the model would compute.
         params.prefill_assistant = False  # A prompt that ends on a narration asks for a new one.
 
