@@ -1,15 +1,11 @@
 """What the rest of Storyteller knows about a model server."""
 
 from collections.abc import AsyncGenerator, Mapping, Sequence
-from dataclasses import dataclass
-from enum import StrEnum
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-
-class Kind(StrEnum):
-    OLLAMA = "ollama"
-    BUILT_IN = "built-in"
-    OPENAI = "openai"  # llama.cpp, LM Studio, vLLM
+from storyteller.options import Kind as Kind
+from storyteller.options import Sampling as Sampling
 
 
 @dataclass(frozen=True)
@@ -31,19 +27,10 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Sampling:
-    temperature: float = 0.8
-    top_p: float = 0.95
-    top_k: int = 40
-    min_p: float = 0.05
-    repeat_penalty: float = 1.1
-
-
-@dataclass(frozen=True)
 class Request:
     messages: Sequence[Message]
     max_tokens: int
-    sampling: Sampling = Sampling()
+    sampling: Sampling = field(default_factory=Sampling)
     stop: Sequence[str] = ()
     schema: Mapping[str, Any] | None = None
 

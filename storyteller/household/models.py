@@ -6,7 +6,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from storyteller.engines.protocol import Kind, Sampling
+from storyteller.options import Kind, Sampling
 
 KINDS = [
     (Kind.BUILT_IN.value, _("Built-in")),
