@@ -1,5 +1,6 @@
 """The command line. `storyteller` and `manage.py` both start here."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -32,6 +33,11 @@ def main() -> None:
                 f"Can't use {home.find()} as the data folder: {error.strerror}. "
                 "Set STORYTELLER_HOME to a folder that you can write to."
             )
+    # Loading makes no garbage, so looking for it, then or at exit, only slows each command.
+    gc.disable()
+    django.setup()
+    gc.freeze()
+    gc.enable()
     try:
         execute_from_command_line(["storyteller", *arguments])
     except KeyboardInterrupt:

@@ -2,13 +2,21 @@
 
 import os
 import secrets
+import stat
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from filelock import FileLock
 from platformdirs import user_data_path
 
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
 DATABASE = "storyteller.sqlite3"
+DATABASE_FILES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm")
 KEY = "secret-key"
+MEDIA = "files"
+BACKUPS = "backups"
 
 
 def find() -> Path:
@@ -17,14 +25,33 @@ def find() -> Path:
 
 
 def create(home: Path) -> None:
-    """Make whatever is missing, readable by this user alone."""
+    """Make whatever is missing, and make it all readable by this user alone."""
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with set_up_lock(home):
-        for name in (DATABASE, KEY):
-            if not (home / name).exists():
-                (home / name).touch(mode=0o600)
-        if not (home / KEY).read_text():
-            (home / KEY).write_text(secrets.token_urlsafe(50))
+    if not ((home / DATABASE).exists() and (home / KEY).exists() and (home / KEY).read_bytes()):
+        with set_up_lock(home):
+            for name in (DATABASE, KEY):
+                if not (home / name).exists():
+                    (home / name).touch(mode=0o600)
+            if not (home / KEY).read_bytes():
+                (home / KEY).write_text(secrets.token_urlsafe(50))
+    make_private(home)
+
+
+def exposed(home: Path) -> dict[Path, int]:
+    """What other users may open, with its mode. Windows has access lists instead."""
+    modes = {}
+    for path in (home, *(home / name for name in (*DATABASE_FILES, KEY, MEDIA, BACKUPS))):
+        with suppress(FileNotFoundError):
+            modes[path] = stat.S_IMODE(path.stat().st_mode)
+    return {path: mode for path, mode in modes.items() if mode & 0o077 and os.name == "posix"}
+
+
+def make_private(home: Path) -> None:
+    for path, mode in exposed(home).items():
+        # A sticky folder, such as /tmp, is everyone's. `doctor` reports what stays open.
+        if not mode & stat.S_ISVTX:
+            with suppress(OSError):
+                path.chmod(mode & ~0o077)
 
 
 def secret_key(home: Path) -> str:
@@ -35,18 +62,23 @@ def secret_key(home: Path) -> str:
         return secrets.token_urlsafe(50)
 
 
-def set_up_lock(home: Path) -> FileLock:
-    return FileLock(home / "set-up.lock")
+def set_up_lock(home: Path) -> "BaseFileLock":
+    return _lock(home / "set-up.lock", timeout=-1)
+
+
+def server_lock(home: Path) -> "BaseFileLock":
+    """Never waits. The system drops it however the process ends, so it is never left stale."""
+    return _lock(home / "server.lock", timeout=0)
+
+
+def _lock(path: Path, timeout: float) -> "BaseFileLock":
+    from filelock import FileLock  # Slow to load, and most commands lock nothing.
+
+    return FileLock(path, timeout=timeout)
 
 
 def migrate(home: Path) -> None:
     # Imported late, because the settings import this module.
-    from django.core.management import call_command
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
+    from storyteller.upkeep.upgrading import upgrade
 
-    with set_up_lock(home):
-        # The command takes far longer than this to find that it has nothing to do.
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    upgrade(home)

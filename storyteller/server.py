@@ -17,10 +17,11 @@ from django.urls import get_resolver
 from django.utils.translation import gettext as _
 from twisted.internet.defer import Deferred
 
-from storyteller import engines, guard
+from storyteller import background, engines, guard
 from storyteller.asgi import application
 from storyteller.household import lan
 from storyteller.narration import lifetime
+from storyteller.upkeep.schedule import back_up_daily
 
 log = logging.getLogger(__name__)
 
@@ -80,6 +81,7 @@ class Server(daphne.Server):  # type: ignore[misc]
     async def start(self) -> None:
         try:
             await lifetime.start()
+            background.start(back_up_daily(settings.HOME))
             _host, port = self.listening_addresses[0]
             lan.port = port if self.on_lan else None  # No request is answered before this.
             self.announce(f"http://127.0.0.1:{port}/")

@@ -117,7 +117,7 @@ STORAGES = {
     "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
     "staticfiles": {"BACKEND": "storyteller.assets.VersionedStorage"},
 }
-MEDIA_ROOT = HOME / "files"
+MEDIA_ROOT = HOME / home.MEDIA
 
 # With DEBUG off, Django would only email its errors.
 LOGGING = {

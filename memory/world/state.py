@@ -4,14 +4,14 @@ import zlib
 from typing import Any
 
 import msgspec
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from memory.world import events
 from memory.world.folding import Origin, State
 from memory.world.models import Snapshot, World
 from stories.history.line import Line
-from stories.models import Kind, Passage
+from stories.models import Head, Kind, Passage
 from stories.prepared import prepared
 
 EVERY = 48  # Passages from one snapshot to the next.
@@ -64,6 +64,22 @@ def events_changed(passage: Passage) -> None:
             """,
             [passage.pk],
         )
+
+
+def snapshots_are_sound(story_id: int) -> bool:
+    stored = Snapshot.objects.filter(passage__story=story_id).values_list("state", flat=True)
+    try:
+        for packed in stored.iterator(64):
+            _decoder.decode(zlib.decompress(packed))
+    except (zlib.error, msgspec.DecodeError):
+        return False
+    return True
+
+
+@transaction.atomic
+def rebuild_snapshots(story_id: int) -> None:
+    Snapshot.objects.filter(passage__story=story_id).delete()
+    at(Line.to(Head.objects.get(pk=story_id).passage), keep=True)
 
 
 @prepared

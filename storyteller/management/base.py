@@ -5,6 +5,11 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 
+def printable(text: object) -> str:
+    """Words from a file must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in str(text))
+
+
 class PlayerCommand(BaseCommand):
     """A command for players, who have no use for Django's own options and wording."""
 

@@ -2,7 +2,7 @@
 
 from hypothesis.stateful import RuleBasedStateMachine, invariant
 
-from stories.history import moves, storylines
+from stories.history import checking, moves, storylines
 from stories.models import LineStep, Wording
 
 
@@ -44,6 +44,10 @@ class Agreement(RuleBasedStateMachine):
         assert list(steps.values_list("depth", "passage__text")) == [
             (depth, node.text) for depth, node in enumerate(self.plain.line)
         ]
+
+    @invariant()
+    def the_doctor_finds_nothing_wrong(self):
+        assert checking.faults(self.player.story.pk) == []
 
     @invariant()
     def the_head_and_the_controls_agree(self):

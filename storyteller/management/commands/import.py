@@ -10,12 +10,7 @@ from bundles.importing import import_files
 from stories.models import Story
 from storyteller import home
 from storyteller.household.owner import owner
-from storyteller.management.base import PlayerCommand
-
-
-def printable(text: object) -> str:
-    """Words from a file must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in str(text))
+from storyteller.management.base import PlayerCommand, printable
 
 
 class Command(PlayerCommand):

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from storyteller import home
 from storyteller.household import lan
@@ -41,8 +41,7 @@ class Command(PlayerCommand):
         parser.add_argument("--no-browser", action="store_true", help="don't open the browser")
 
     def handle(self, *, port: int, on_lan: bool, no_browser: bool, **options: Any) -> None:
-        # The system drops this lock however the process ends, so it is never left stale.
-        lock = FileLock(settings.HOME / "server.lock", timeout=0)
+        lock = home.server_lock(settings.HOME)
         address_file = settings.HOME / "server-address"
         try:
             lock.acquire()

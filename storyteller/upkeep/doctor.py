@@ -1,0 +1,185 @@
+"""Every check of the data folder. Each yields problems, with a repair where one is safe."""
+
+import asyncio
+import hashlib
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+
+from django.db import connection
+from django.template.defaultfilters import filesizeformat
+
+from bundles import pictures
+from memory.recall import checking as search
+from memory.recall.models import Piece, Shelf
+from memory.world import state
+from memory.world.models import Snapshot
+from stories.history import checking as history
+from stories.history.line import snapshot
+from stories.models import Head, LineStep, Scenario, Story
+from storyteller import engines
+from storyteller.home import BACKUPS, exposed, make_private
+from storyteller.household.models import HouseholdNarrator
+from storyteller.household.narrator import combine
+from storyteller.upkeep import archive, automatic
+from storyteller.upkeep.backup import room_needed
+
+REPAIR = "Stop Storyteller, and run `storyteller doctor --repair`."
+RESTORE = "Export the stories that still open, then bring back a backup: `storyteller restore`."
+DERIVED = {model._meta.db_table for model in (LineStep, Piece, Shelf, Snapshot)}
+OVERDUE = timedelta(days=3)
+
+
+@dataclass(frozen=True)
+class Problem:
+    what: str
+    cure: str = REPAIR
+    repair: Callable[[], object] | None = None
+
+
+Check = Callable[[Path], Iterator[Problem]]
+
+
+def database(home: Path) -> Iterator[Problem]:
+    faults = [fault for (fault,) in _ask("PRAGMA integrity_check") if fault != "ok"]
+    if faults and _ask("PRAGMA quick_check(1)") == [("ok",)]:  # Which skips the indexes.
+        yield Problem(f"An index is wrong: {faults[0]}.", repair=partial(_ask, "REINDEX"))
+    elif faults:
+        yield Problem(f"It is damaged: {faults[0]}.", RESTORE)
+
+
+def references(home: Path) -> Iterator[Problem]:
+    orphans = 'SELECT "table", count(DISTINCT rowid) FROM pragma_foreign_key_check GROUP BY 1'
+    for table, count in _ask(orphans):
+        what = f"Rows of {table} that belong to something missing: {count}."
+        if table in DERIVED:
+            theirs = f"SELECT k.rowid FROM pragma_foreign_key_check('{table}') k"
+            delete = f"DELETE FROM {table} WHERE rowid IN ({theirs})"
+            yield Problem(what, repair=partial(_ask, delete))
+        else:
+            yield Problem(what, RESTORE)
+
+
+def stories(home: Path) -> Iterator[Problem]:
+    for story_id, name in _stories():
+        with snapshot():
+            faults = history.faults(story_id)
+        if faults:
+            what = f"{name}: {'; '.join(fault.what for fault in faults)}."
+            if all(fault.is_derived for fault in faults):
+                yield Problem(what, repair=partial(history.rebuild, story_id))
+            else:
+                yield Problem(what, RESTORE)
+
+
+def word_index(home: Path) -> Iterator[Problem]:
+    with snapshot():
+        is_sound = search.words_are_sound()
+    if not is_sound:
+        yield Problem("It does not match the stories' words.", repair=search.rebuild_words)
+
+
+def memory(home: Path) -> Iterator[Problem]:
+    for story_id, name in _stories():
+        for what, is_sound, repair in (
+            ("its search index has gaps", search.pieces_are_sound, search.rebuild_pieces),
+            ("its search by meaning has gaps", search.shelves_are_sound, search.rebuild_shelves),
+            ("its world's cache is unreadable", state.snapshots_are_sound, state.rebuild_snapshots),
+        ):
+            with snapshot():
+                is_broken = not is_sound(story_id)
+            if is_broken:
+                yield Problem(f"{name}: {what}.", repair=partial(repair, story_id))
+
+
+def media(home: Path) -> Iterator[Problem]:
+    for scenario in Scenario.objects.exclude(picture="").only("title", "picture"):
+        data = pictures.read(scenario.picture)
+        if data is None or hashlib.sha256(data).hexdigest() != scenario.picture:
+            yield Problem(
+                f"The picture of “{scenario}” is {'missing' if data is None else 'damaged'}.",
+                f"Copy files/pictures/{scenario.picture}.webp out of a backup, which is a zip, "
+                "or give the scenario another picture.",
+            )
+
+
+def disk(home: Path) -> Iterator[Problem]:
+    free, needed = shutil.disk_usage(home).free, room_needed(home) + archive.SPARE_BYTES
+    if free < needed:
+        yield Problem(
+            f"Only {filesizeformat(free)} is free, and a backup needs {filesizeformat(needed)}.",
+            f"Free some space. Old files in {home / BACKUPS} can move to another disk.",
+        )
+
+
+def permissions(home: Path) -> Iterator[Problem]:
+    for path in exposed(home):
+        yield Problem(
+            f"Other users can open {path}.",
+            "Run `chmod go=` on it as its owner, or keep the data in a folder of your own.",
+            partial(make_private, home),
+        )
+
+
+def backups(home: Path) -> Iterator[Problem]:
+    """Measured against play, since a machine that is off needs none."""
+    played = Head.objects.order_by("-played_at").values_list("played_at", flat=True).first()
+    newest = next(iter(automatic.listed(home).values()), None)
+    if played and newest and played - newest.made_at > OVERDUE:
+        yield Problem(
+            f"The newest is from {newest.made_at:%Y-%m-%d}, and you have played since.",
+            "Run `storyteller backup`, which says why if it can't make one.",
+        )
+
+
+def narrator(home: Path) -> Iterator[Problem]:
+    household = HouseholdNarrator.objects.first()
+    if household is None:
+        yield Problem("None is chosen.", "Choose one in Settings, or with `storyteller narrator`.")
+        return
+    chosen = combine(household)
+    for role, choice, embedding in (
+        ("narrate", chosen.choice, False),
+        ("embed", chosen.embedding, True),
+        ("summarise", chosen.summariser, False),
+    ):
+        if choice:
+            try:
+                asyncio.run(_try(choice, embedding))
+            except engines.EngineError as error:
+                yield Problem(f"{choice.model} can't {role}.", str(error))
+
+
+async def _try(choice: engines.Choice, embedding: bool) -> None:
+    try:
+        await engines.check(choice, embedding=embedding)
+    finally:
+        await engines.shut_down()
+
+
+def _stories() -> list[tuple[int, str]]:
+    titles = Story.objects.order_by("pk").values_list("pk", "title")
+    return [(pk, f"Story {pk}, “{title}”") for pk, title in titles]
+
+
+def _ask(sql: str) -> list[tuple[str, ...]]:
+    with connection.cursor() as cursor:
+        return list(cursor.execute(sql).fetchall())
+
+
+# In the order of repair: each relies on those before it. Deleting a piece needs a sound word index.
+CHECKS: dict[str, Check] = {
+    "Permissions": permissions,
+    "Disk space": disk,
+    "Database": database,
+    "Word index": word_index,
+    "References": references,
+    "Stories": stories,
+    "Memory": memory,
+    "Pictures": media,
+    "Backups": backups,
+    "Narrator": narrator,
+}
