@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from msgspec import Struct
 
 from bundles import document, pictures
-from bundles.storing import setup_of
 from memory.direction.models import Answer, Interval, Suggestion
 from memory.world import events
 from memory.world.models import Record, World
@@ -17,8 +16,13 @@ from stories.history.carrying import passage_rows
 from stories.history.line import snapshot
 from stories.models import Scenario, Story, Wording
 
+SETUP = ("title", "premise", "instructions", "persona", "authors_note")
 Part = TypeVar("Part", bound=Struct)
 Positions = dict[int | None, Any]  # For each passage's id, its position. None stays None.
+
+
+def setup_of(source: document.Setup | Story | Scenario) -> dict[str, Any]:
+    return {name: getattr(source, name) for name in SETUP}
 
 
 @snapshot()

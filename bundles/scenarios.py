@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from bundles.builder import Builder
 from bundles.document import ROOT, BadFile, Scenario, Story, World
-from bundles.storing import setup_of
+from bundles.loading import setup_of
 from stories import limits
 
 MOST_FILL_INS = 200  # Any after these stay as they are written.

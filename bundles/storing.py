@@ -12,6 +12,7 @@ from msgspec.structs import asdict
 
 from bundles import document, pictures
 from bundles.checking import check
+from bundles.loading import setup_of
 from memory.direction.models import Answer, Interval, Suggestion
 from memory.lore import cards
 from memory.lore.models import Card
@@ -25,12 +26,7 @@ from stories.history.carrying import Planted, plant
 from stories.history.line import Line
 from stories.models import SavePoint, Scenario, Story
 
-SETUP = ("title", "premise", "instructions", "persona", "authors_note")
 INDEX_STEPS = 6  # A few hundred turns. The rest is indexed in the background once it is open.
-
-
-def setup_of(source: document.Setup | Story | Scenario) -> dict[str, Any]:
-    return {name: getattr(source, name) for name in SETUP}
 
 
 def store_story(source: document.Story, owner: User) -> Story:

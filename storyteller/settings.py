@@ -58,7 +58,7 @@ INSTALLED_APPS = [
     "memory.direction",
     "stories",
     "django_htmx",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # Only the URLs load its pages.
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",

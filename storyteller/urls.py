@@ -9,6 +9,8 @@ from storyteller import assets
 from storyteller.household.owner import owner_only
 from storyteller.household.welcome import until_chosen
 
+admin.autodiscover()
+
 
 @login_not_required
 def health(request: HttpRequest) -> HttpResponse:
