@@ -45,7 +45,8 @@ def keep(picture: bytes) -> str:
     """Call this and `release` in the transaction that writes the row, so that they take turns."""
     digest = hashlib.sha256(picture).hexdigest()
     path = _path(digest)
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for folder in (path.parent.parent, path.parent):
+        folder.mkdir(mode=0o700, exist_ok=True)
     write_whole(path, picture)
     return digest
 
