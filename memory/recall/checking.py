@@ -30,7 +30,8 @@ def words_are_sound() -> bool:
                 "CREATE VIRTUAL TABLE IF NOT EXISTS temp.recall_terms "
                 "USING fts5vocab(main, recall_words, instance)"
             )
-            found = sum(map(hash, cursor.execute("SELECT term, doc FROM temp.recall_terms")))
+            cursor.execute("SELECT term, doc FROM temp.recall_terms")
+            found = sum(map(hash, cursor))
         except DatabaseError:
             return False
         cursor.execute(

@@ -44,11 +44,17 @@ Check = Callable[[Path], Iterator[Problem]]
 
 
 def database(home: Path) -> Iterator[Problem]:
-    faults = [fault for (fault,) in _ask("PRAGMA integrity_check") if fault != "ok"]
-    if faults and _ask("PRAGMA quick_check(1)") == [("ok",)]:  # Which skips the indexes.
+    faults = _faults("integrity_check")
+    if faults and not _faults("quick_check"):  # Which skips the indexes.
         yield Problem(f"An index is wrong: {faults[0]}.", repair=partial(_ask, "REINDEX"))
     elif faults:
         yield Problem(f"It is damaged: {faults[0]}.", RESTORE)
+
+
+def _faults(pragma: str) -> list[str]:
+    """Newer SQLites also look into the word index, which has its own check and repair."""
+    found = (fault for (fault,) in _ask(f"PRAGMA {pragma}"))
+    return [fault for fault in found if fault != "ok" and "recall_words" not in fault]
 
 
 def references(home: Path) -> Iterator[Problem]:

@@ -85,8 +85,8 @@ def test_a_sound_household_is_well_and_repair_changes_nothing(folder, stories):
         ("DELETE FROM stories_linestep WHERE depth = 3", "line index"),
         ("DELETE FROM stories_linestep", "line index"),
         ("UPDATE stories_linestep SET depth = 999 WHERE depth = 3", "line index"),
-        (f"INSERT INTO stories_linestep (passage_id, story_id, depth) SELECT id, story_id, 99 "
-         f"FROM stories_passage WHERE text = 'b'", "line index"),
+        ("INSERT INTO stories_linestep (passage_id, story_id, depth) SELECT id, story_id, 99 "
+         "FROM stories_passage WHERE text = 'b'", "line index"),
         (f"UPDATE stories_linestep SET passage_id = 1e9 WHERE passage_id = {C}", "missing"),
         (f"{SET} last_read = 0 WHERE text = 'c'", "head is not on the line"),
         (f"{SET} depth = 77 WHERE text = 'c'", "wrong depth"),
@@ -100,6 +100,7 @@ def test_a_sound_household_is_well_and_repair_changes_nothing(folder, stories):
          "WHERE id = passage_id)", "inside a turn"),
         ("INSERT INTO recall_words (recall_words) VALUES ('delete-all')", "does not match"),
         ("INSERT INTO recall_words (rowid, terms) VALUES (5, 'stray')", "does not match"),
+        ("UPDATE recall_words_data SET block = x'ffff' WHERE id > 10", "does not match"),
         ("DROP TRIGGER piece_listed", "does not match"),
         ("DROP TABLE recall_words", "does not match"),
         (f"DELETE FROM recall_piece WHERE passage_id = {C}", "search index has gaps"),

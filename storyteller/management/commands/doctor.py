@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
 
 from storyteller import home
 from storyteller.management.base import PlayerCommand, printable
@@ -43,7 +43,8 @@ class Command(PlayerCommand):
 
     def examine(self, check: Check) -> list[Problem]:
         try:
-            return list(check(settings.HOME))
+            with connection.wrap_database_errors:  # Fetching from a raw cursor can fail too.
+                return list(check(settings.HOME))
         except DatabaseError as error:
             return [Problem(f"The database can't be read: {error}.", doctor.RESTORE)]
         except OSError as error:
