@@ -8,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 DESKTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 360, "height": 740}
+HOME_NAME = "story.local"  # Leads to loopback, but is not a secure context as 127.0.0.1 is.
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
@@ -26,8 +27,11 @@ def launch_chromium():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=find_chromium(),
-            # No name resolves, so even a page that breaks the rules reaches nobody.
-            args=[*_QUIET, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+            # No other name resolves, so even a page that breaks the rules reaches nobody.
+            args=[
+                *_QUIET,
+                f"--host-resolver-rules=MAP {HOME_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            ],
         )
         try:
             yield browser

@@ -54,12 +54,13 @@ def run(home, *arguments, command=STORYTELLER, timeout=PATIENCE, **extra):
 class Server:
     """Use as a context manager, or call `start` and `stop`. `url` has no slash at its end."""
 
-    def __init__(self, home, *, ollama=None, command=STORYTELLER, cwd=None, **extra):
+    def __init__(self, home, *, ollama=None, command=STORYTELLER, cwd=None, arguments=(), **extra):
         self.home = Path(home)
         self.port = 0
         self.process = None
         self._command = command
         self._cwd = cwd
+        self._arguments = arguments
         self._environment = environment(home, ollama, **extra)
         self._log = []
 
@@ -85,7 +86,7 @@ class Server:
     def start(self):
         """Start on any free port the first time, and on that same port afterwards."""
         self.process = subprocess.Popen(
-            [*self._command, "serve", "--port", str(self.port), "--no-browser"],
+            [*self._command, "serve", "--port", str(self.port), "--no-browser", *self._arguments],
             env=self._environment,
             cwd=self._cwd or tempfile.gettempdir(),
             stdin=subprocess.DEVNULL,
