@@ -12,6 +12,7 @@ HOME_NAME = "story.local"  # Leads to loopback, but is not a secure context as 1
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+_RESOLVING = f"MAP {HOME_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 _REPORT_VIOLATIONS = """
 document.addEventListener("securitypolicyviolation", (event) =>
   console.error(`CSP violation: ${event.violatedDirective} ${event.blockedURI}`));
@@ -28,10 +29,7 @@ def launch_chromium():
         browser = playwright.chromium.launch(
             executable_path=find_chromium(),
             # No other name resolves, so even a page that breaks the rules reaches nobody.
-            args=[
-                *_QUIET,
-                f"--host-resolver-rules=MAP {HOME_NAME} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-            ],
+            args=[*_QUIET, f"--host-resolver-rules={_RESOLVING}"],
         )
         try:
             yield browser

@@ -8,6 +8,10 @@ import tempfile
 os.environ["STORYTELLER_HOME"] = tempfile.mkdtemp(prefix="storyteller-tests-")
 atexit.register(shutil.rmtree, os.environ["STORYTELLER_HOME"], ignore_errors=True)
 
+from storyteller import home
+
+home.create(home.find())  # With its key, so that a real server accepts a session made here.
+
 from storyteller.settings import *  # noqa: F403
 from storyteller.settings import DATABASES, HOME
 

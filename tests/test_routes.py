@@ -1,7 +1,7 @@
 """Every address, by every method, as everyone who might try it."""
 
 import re
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -59,7 +59,7 @@ WHO_MAY = {
         PLAYERS,
         """
         send/ continue/ retry/ undo/ redo/ stop/ keep/ drop/ take/ go/ rewrite/ correct/ rename/
-        saved/ setup/ chores/ memory/ prompt/ narrator/
+        saved/ setup/ chores/ memory/ prompt/ narrator/ character/
         passages/<passage_id>/ passages/<passage_id>/edit/ passages/<passage_id>/save/
         passages/<passage_id>/prompt/
         save-points/ save-points/add/ save-points/restore/ save-points/rename/
@@ -127,7 +127,7 @@ def home(settings, transactional_db):
     story.passages.filter(pk=ids["passage_id"]).update(text=SECRET)
     for rows in (story.documents, story.save_points, story.branches):
         rows.update(name=SECRET)
-    cover = pictures.keep(pictures.shrink(picture()))
+    cover = pictures.keep(pictures.clean(picture()))
     scenario = Scenario.objects.create(owner=people["author"], title=SECRET, picture=cover)
     for shared in (story, scenario):
         shared.shares.create(member=people["reader"])
@@ -148,23 +148,25 @@ def home(settings, transactional_db):
 
 
 @contextmanager
-def undone():
-    """Lists what was written, and takes it back."""
+def undone(method):
+    """Lists what was written, and takes it back. A GET may wait on a thread that needs the lock."""
     writes = []
 
     def note(execute, sql, *rest):
         writes.extend(re.findall(r"^\s*(?:INSERT|UPDATE|DELETE).*", sql))
         return execute(sql, *rest)
 
-    with transaction.atomic():
-        with connection.execute_wrapper(note):
-            yield writes
-        transaction.set_rollback(True)
+    with ExitStack() as stack:
+        if method not in ("GET", "HEAD"):
+            stack.enter_context(transaction.atomic())
+            stack.callback(transaction.set_rollback, True)
+        stack.enter_context(connection.execute_wrapper(note))
+        yield writes
 
 
 def attempt(client, method, path):
     cookies = client.cookies.output(header="", attrs=[], sep=";")
-    with undone() as writes:
+    with undone(method) as writes:
         response = client.generic(method, path)
     client.cookies.load(cookies)
     to_sign_in = response.get("Location", "").startswith("/sign-in/")
@@ -172,7 +174,7 @@ def attempt(client, method, path):
 
 
 def test_every_route_is_classified():
-    assert EVERY_ROUTE - ADMIN == set(WHO_MAY)
+    assert set(WHO_MAY) == EVERY_ROUTE - ADMIN
     assert set(walk(asgi.routes[:-1])) == set(WHO_MAY_LISTEN)
     assert asgi.routes[-1].callback is asgi.no_such_socket
 
@@ -254,8 +256,9 @@ def test_ids_from_another_story_do_nothing_under_one_of_your_own(home, narrator,
 
     def reaches(client, path, **fields):
         """Whether their story was shown or changed, or one of its passages was taken over."""
-        with undone():
-            shown = client.get(path).text + client.post(path, fields).text
+        shown = client.get(path).text
+        with undone("POST"):
+            shown += client.post(path, fields).text
             taken = Story.objects.filter(pk=mine.pk, head__passage__story=home.story).exists()
             taken |= Passage.objects.filter(story=mine, parent__story=home.story).exists()
             taken |= mine.save_points.filter(passage__story=home.story).exists()

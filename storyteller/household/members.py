@@ -2,7 +2,6 @@
 
 import secrets
 from datetime import timedelta
-from functools import partial
 from hashlib import sha256
 
 from django.contrib.auth.models import User
@@ -91,7 +90,7 @@ def remove(member: User, heir: User | None) -> None:
     User.objects.filter(pk=member.pk).delete()
     transaction.on_commit(lambda: devices.sign_out_everywhere(member))
     for cover in covers:
-        transaction.on_commit(partial(pictures.release, cover))
+        pictures.release(cover)
 
 
 def _digest(secret: str) -> str:

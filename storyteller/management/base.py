@@ -21,6 +21,6 @@ class PlayerCommand(BaseCommand):
 
     def run_from_argv(self, argv: list[str]) -> None:
         try:
-            super().run_from_argv([*argv, "--traceback"])
+            super().run_from_argv([*argv[:2], "--traceback", *argv[2:]])
         except CommandError as error:
             sys.exit(str(error))

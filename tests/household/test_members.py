@@ -305,7 +305,7 @@ def test_a_story_is_private_until_it_is_shared_and_an_old_form_gives_nothing_bac
     assert not story.shares.exists()
 
 
-def test_only_the_households_owner_changes_a_storys_model_or_context(narrator, standin):
+def test_only_the_households_owner_changes_a_storys_model_or_context(narrator, standin, background):
     householder()
     story = new_story(owner=member("Bo"))
     path, bo = f"/stories/{story.pk}/narrator/", phone(story.owner)

@@ -58,7 +58,8 @@ def test_settings_and_invitations_give_that_address_with_its_code(interfaces, cl
     assert lan.code_as_picture("http://192.168.1.5:8000/")[-200:] in (
         client.get("/settings/").text.replace("&#x27;", "'")
     )
-    assert "http://192.168.1.5:8000/join/" in client.post("/invitations/new/").text
+    invitation = client.post("/invitations/new/", HTTP_HOST="127.0.0.1:8000")
+    assert "http://192.168.1.5:8000/join/" in invitation.text
 
 
 def test_only_with_lan_does_it_listen_beyond_loopback(server, tmp_path, monkeypatch):
@@ -164,3 +165,10 @@ def test_two_browsers_share_a_story_on_a_plain_http_name(chromium, server, narra
         ada.get_by_role("button", name="Send").click()
         expect(bo.get_by_role("log")).to_contain_text("I climb the stair.")
         expect(bo.get_by_role("button", name="Undo")).to_be_hidden()
+
+        ada.get_by_label("Story panel").click()
+        ada.get_by_role("button", name="Share").click()
+        ada.get_by_role("radiogroup", name="Bo").get_by_label("No").check()
+        browser.allow("404", "403")
+        ada.locator("#share-save").click()
+        expect(bo.get_by_text("no longer open to you")).to_be_visible()
