@@ -22,12 +22,11 @@ MARGIN = 0.02  # For the error of the count.
 STANDING = 0.2
 SUMMARY = 0.12
 NOTES = 0.18
-NEXT_MOVE = (
-    0.06  # Kept free for the input and what it calls up, so that Send never moves the window.
-)
+# Kept free for the input and what it calls up, so that Send never moves the window.
+NEXT_MOVE = 0.06
 LEAST_STORY = 0.15
 # A move keeps this much of the window. More would mean more moves, and each is a long read.
-KEPT = 0.68
+KEPT = 0.69
 AUTHORS_NOTE_TURNS = 3  # It steers only from near the end, so it is told again this often.
 
 
@@ -91,8 +90,9 @@ def build(ask: Ask) -> Prompt:
     decided = span.settled_depth >= passage.depth - passage.is_input
     is_new = span.settled_depth < 0 and not span.start.is_opening
     if is_new or free < (0 if decided else max(reserve - own, 0)):
-        usable = space - int(room * SUMMARY)
-        span = Span.holding(line, min(int(usable * KEPT) + own, usable - reserve // 2), meter, cast)
+        kept = int((space - meter.total(messages(summary_parts))) * KEPT) + own
+        most = space - int(room * SUMMARY) - reserve // 2  # However long the next summary is.
+        span = Span.holding(line, min(kept, most), meter, cast)
         summary, summary_parts = summarise(span)
         free = space - meter.total(messages(summary_parts + span.parts(cast)))
         decided = False

@@ -1,6 +1,7 @@
 """The first word on a real model, beside the baseline on the same model in the same run."""
 
 import asyncio
+import sys
 import time
 from collections import defaultdict
 from contextlib import ExitStack, aclosing
@@ -15,9 +16,8 @@ from storyteller.household.models import DEFAULT_REPLY_LENGTH
 from storyteller.narration.models import PromptRecord
 from storyteller.narration.parts import messages
 from storyteller.narration.records import recorded
-from tests import prose
 from tests.benchmarks.baseline import share_carried, sliding
-from tests.benchmarks.stage import choose, heading, seconds, show, stage, voyage
+from tests.benchmarks.stage import choose, heading, moves, seconds, show, stage, voyage
 from tests.device import Device
 from tests.real_models import OLLAMA_NAMES, Ollama, link_built_in
 
@@ -92,7 +92,7 @@ def _choose(kind, stack):
 
 class _Player:
     def __init__(self, device, seed):
-        self.device, self.moves = device, prose.moves(seed + 100)
+        self.device, self.moves = device, moves(seed + 100)
 
     def through_a_window_move(self, play):
         turns = []
@@ -120,6 +120,7 @@ class _Player:
         device.landed()
         device.type("")
         record = PromptRecord.objects.filter(passage=device.story.passages.latest("pk")).first()
+        print(f"    {command}: {wait:.2f} s", file=sys.stderr)
         # A model this small sometimes has nothing to say, and then there is no first word to time.
         return Turn(wait, record) if record else self._timed("retry")
 

@@ -7,9 +7,8 @@ from django.db import connection
 
 from storyteller.household.models import DEFAULT_REPLY_LENGTH
 from storyteller.narration.models import PromptRecord
-from tests import prose
 from tests.benchmarks.baseline import share_carried
-from tests.benchmarks.stage import Wire, heading, seconds, show, stage, voyage
+from tests.benchmarks.stage import Wire, heading, moves, seconds, show, stage, voyage
 from tests.device import Device
 
 PLAYED = 200
@@ -31,7 +30,7 @@ def _storage(server):
     with Device(server.url, voyage(30)) as device:
         device.rested()
         before = _stored()
-        for move in islice(prose.moves(2), PLAYED):
+        for move in islice(moves(2), PLAYED):
             device.play(move)
             device.rested()
     heading(f"{PLAYED} played turns")
@@ -73,8 +72,7 @@ def _times(device):
         device.hear_until(f'data-revision="{device.state["revision"]}"')
         return taken
 
-    moves = islice(prose.moves(3), TIMED)
-    sends = [narrated("send", kind="do", text=move) for move in moves]
+    sends = [narrated("send", kind="do", text=move) for move in islice(moves(3), TIMED)]
     report("Send to the first chunk", sends, "at most 8× (about 35 ms)")
     report("Retry to the first chunk", [narrated("retry") for _ in range(TIMED)])
     for command in ("undo", "redo"):

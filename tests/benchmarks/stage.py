@@ -5,6 +5,7 @@ import re
 import time
 from contextlib import contextmanager
 from http.client import HTTPConnection
+from itertools import cycle
 from statistics import median
 from urllib.parse import urlencode, urljoin
 
@@ -26,6 +27,11 @@ LORE = {
     "Stubb": "The second mate. He jokes through every danger and is never without his pipe.",
     "Pequod": "An old whaler, trimmed with the teeth and bones of the whales that she has taken.",
 }
+QUESTIONS = (
+    "I turn to the man beside me and ask him quietly, what was it that the landlord told us?",
+    "I think back over the voyage so far. When did we last see another ship, and what was her name?",
+    "I ask whether anyone remembers the sermon in the chapel. What did the preacher warn us of?",
+)
 
 
 @contextmanager
@@ -63,6 +69,13 @@ def voyage(turns, seed=1, **options):
     )
     cards.add(story, [Card(title=name, keys=[name], text=text) for name, text in LORE.items()])
     return story
+
+
+def moves(seed):
+    """One in six is a question, which calls up far more from memory than an action does."""
+    questions = cycle(QUESTIONS)
+    for number, move in enumerate(prose.moves(seed), 1):
+        yield move if number % 6 else next(questions)
 
 
 def _answer(body):
