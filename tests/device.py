@@ -5,6 +5,8 @@ import re
 import time
 
 import httpx
+from django.conf import settings
+from django.test import Client
 from selectolax.lexbor import LexborHTMLParser as Html
 from websockets.sync.client import connect
 
@@ -20,18 +22,31 @@ def until(condition, patience=PATIENCE, pause=0.02):
 
 
 class Device:
-    def __init__(self, url, story, *, patience=PATIENCE):
+    def __init__(self, url, story, member=None, *, patience=PATIENCE):
         self.url, self.story, self.patience = url, story, patience
         self.http = httpx.Client(
             base_url=url + story.get_absolute_url(), trust_env=False, timeout=patience
         )
+        signed_in = {}
+        if member:
+            client = Client()
+            client.force_login(member)
+            signed_in = {"Cookie": f"{settings.SESSION_COOKIE_NAME}={client.session.session_key}"}
+            self.http.cookies.set(settings.SESSION_COOKIE_NAME, client.session.session_key)
         self.state = {"revision": "-1"}
         self.note(self.http.get("").raise_for_status().text)
         self.http.headers["X-CSRFToken"] = next(
             value for name, value in self.http.cookies.items() if "csrf" in name
         )
         address = f"ws{url.removeprefix('http')}{story.get_absolute_url()}socket/"
-        opening = connect(address, origin=url, proxy=None, max_queue=None, max_size=None)
+        opening = connect(
+            address,
+            origin=url,
+            additional_headers=signed_in,
+            proxy=None,
+            max_queue=None,
+            max_size=None,
+        )
         self.socket = opening.__enter__()
 
     def __enter__(self):

@@ -12,7 +12,7 @@ from tests.factories import new_story
 @pytest.fixture
 def open_story(server, narrator):
     with ExitStack() as stack:
-        yield lambda story: stack.enter_context(Device(server.url, story))
+        yield lambda story, member=None: stack.enter_context(Device(server.url, story, member))
 
 
 @pytest.fixture

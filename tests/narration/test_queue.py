@@ -50,3 +50,26 @@ def test_narration_interrupts_other_work_and_one_who_gives_up_blocks_nobody():
         return done
 
     assert asyncio.run(scenario()) == ["stayer"]
+
+
+def test_narrations_go_round_the_members_and_each_is_told_its_place():
+    async def scenario():
+        queue, done, places = Queue(), [], {}
+
+        async def ask(name):
+            told = places.setdefault(name, []).append
+            async with queue.turn(Ticket(Priority.NARRATION, None, ord(name[0]), told)):
+                await note(done, name)
+
+        async with queue.turn(Ticket(Priority.NARRATION, member_id=ord("a"))):
+            waiting = asyncio.gather(*map(ask, ["a1", "a2", "a3", "b1", "b2", "c1"]))
+            await asyncio.sleep(0)
+            before = {name: told[-1] for name, told in places.items()}
+        await waiting
+        return done, before, places["a3"]
+
+    done, before, last = asyncio.run(scenario())
+
+    assert done == ["b1", "c1", "a1", "b2", "a2", "a3"]
+    assert [before[name] for name in done] == [1, 2, 3, 4, 5, 6]
+    assert last[-6:] == [6, 5, 4, 3, 2, 1]
