@@ -2,20 +2,17 @@
 
 from dataclasses import dataclass, field
 
-from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from stories.access import open_story
 from stories.prepared import first, prepared
+from storyteller.household.owner import unguarded_owner
 from storyteller.narration import players
 
 _member = prepared(lambda pk: User.objects.filter(pk=pk, is_active=True))
 _expiry = prepared(lambda key: Session.objects.filter(pk=key).values_list("expire_date", flat=True))
-_with_password = prepared(
-    lambda: User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)[:1]
-)
 
 
 @dataclass(frozen=True)
@@ -51,5 +48,5 @@ def admit(story_id: int, member_id: int, session_key: str | None) -> Admission |
 
 def _is_signed_in(session_key: str | None) -> bool:
     if session_key is None:
-        return not _with_password()
+        return unguarded_owner() is not None
     return any(expiry > timezone.now() for expiry in _expiry(session_key))
