@@ -19,7 +19,7 @@ from tests.benchmarks.stage import Wire, heading, seconds, show, stage, voyage
 from tests.device import Device, until
 from tests.standin import Reply
 
-DEVICES, STORIES, TURNS = 20, 8, 100
+DEVICES, STORIES, TURNS = 20, 8, 40
 WORDS_A_SECOND = 100
 UNDOS_A_TURN = 3
 
@@ -65,7 +65,7 @@ def run(duration=120):
             for guest in guests:
                 story.shares.create(member=guest, may_play=True)
             tables.append([stack.enter_context(Listener(server.url, story, host))])
-            tables[-1][0].rested(pause=0.5)
+            tables[-1][0].rested(pause=0.2)
             tables[-1] += [stack.enter_context(Listener(server.url, story, g)) for g in guests]
         devices = [device for table in tables for device in table]
         for device in devices:
@@ -101,9 +101,11 @@ def _idle_undo(devices):
         device.rested()
     wire = devices[0].wire
     wire.connection.close()
-    times = [seconds(wire.do, "undo") for _ in range(40)]
-    for _ in times:
-        wire.do("redo")
+    times = []
+    for _ in range(5):
+        times += [seconds(wire.do, "undo") for _ in range(10)]
+        for _ in range(10):
+            wire.do("redo")
     devices[0].rested()
     return median(times)
 

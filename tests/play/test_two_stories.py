@@ -10,7 +10,7 @@ from tests.memory.sitting import parrot, sit, telling  # noqa: F401
 
 def asked(standin):
     """Whose prompt the model was given, each time that it changed hands."""
-    stories = ["Fire" if "Fire." in text_of(chat) else "Ice" for chat in standin.chats]
+    stories = [s for chat in standin.chats for s in ("Fire", "Ice") if f"{s}." in text_of(chat)]
     return [this for this, last in zip(stories, [None, *stories], strict=False) if this != last]
 
 
