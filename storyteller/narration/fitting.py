@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from memory.scene import Vector
 from stories.history import line
@@ -14,9 +15,11 @@ from stories.history.change import Stale
 from stories.models import Passage
 from storyteller.background import in_thread, start
 from storyteller.engines import embedder_for
-from storyteller.engines.protocol import Choice, EngineError, Overflow
+from storyteller.engines.protocol import Choice, EngineError, Message, Overflow, Request
+from storyteller.narration.meter import Meter
+from storyteller.narration.model import model_for
 from storyteller.narration.models import Window
-from storyteller.narration.prompt import Ask, Prompt, build
+from storyteller.narration.prompt import Ask, Prompt, TooLong, build
 
 T = TypeVar("T")
 
@@ -24,7 +27,11 @@ TRIES = 6
 SHRINK = 0.75
 EMBEDDING_SECONDS = 1.0  # An embedder that is still loading must not hold up the first word.
 EMBEDDED_CHARACTERS = 1000
+# A note that raises the count can price itself out, which lowers the count and lets it back in.
+# Each such flip is a whole prompt to read again, so a rate that rose stays for this many passages.
+RISE_HOLDS = 20
 
+_rose_at: dict[tuple[int, str], int] = {}  # The depth, by story and model.
 _last_vector: tuple[Choice, str, Vector] | None = None  # A draft is often sent as it stands.
 
 
@@ -36,15 +43,29 @@ async def prompt_for(ask: Ask) -> Prompt:
         choice and ask.ahead and not ask.draft and await in_thread(_was_read, ask.passage)
     )
     vector = await _vector(choice, text[-EMBEDDED_CHARACTERS:], may_ask=not is_back)
-    return await in_thread(_build, replace(ask, vector=vector))
+    try:
+        return await in_thread(_build, replace(ask, vector=vector))
+    except TooLong as error:
+        model = model_for(ask.narrator.choice)
+        if model.context == model.choice.context:
+            raise
+        # No request would ever be sent again, to find that the server has been given more.
+        context, model.context = model.context, model.choice.context
+        raise EngineError(
+            _(
+                "The model server has a context of only %(context)d tokens, too few for this "
+                "story’s set-up and a reply. Start it with more, or shorten one of those."
+            )
+            % {"context": context}
+        ) from error
 
 
 async def fitted(
     ask: Ask, send: Callable[[Prompt], Awaitable[T]], prompt: Prompt | None = None
 ) -> T:
     """Send the prompt. If the server finds it too long, shrink it and send it again."""
-    for _ in range(TRIES - 1):
-        prompt = prompt or await prompt_for(ask)
+    for _try in range(TRIES - 1):
+        prompt = prompt or await _on_a_true_count(ask)
         try:
             return await send(prompt)
         except Overflow as overflow:
@@ -60,8 +81,30 @@ async def fitted(
 
 async def calibrate(passage: Passage, prompt: Prompt, counted: int | None) -> None:
     meter = prompt.meter.corrected(prompt.messages, counted or 0)
-    if meter != prompt.meter:
-        await in_thread(meter.save, passage.story_id, prompt.model)
+    if meter == prompt.meter:
+        return
+    key = passage.story_id, prompt.model
+    if meter.total(prompt.messages) > prompt.meter.total(prompt.messages):
+        _rose_at[key] = passage.depth
+    elif key in _rose_at and abs(passage.depth - _rose_at[key]) < RISE_HOLDS:
+        return
+    await in_thread(meter.save, *key)
+
+
+async def _on_a_true_count(ask: Ask) -> Prompt:
+    """Scripts other than Latin start at the dearest rate, so ask before refusing a set-up."""
+    try:
+        return await prompt_for(ask)
+    except TooLong as error:
+        meter, set_up = error.meter, error.set_up
+        if set_up.isascii() or meter.per_other_byte < Meter().per_other_byte:
+            raise
+    sample = [Message("user", set_up[-meter.tail(set_up, ask.context // 2) :])]
+    model = model_for(ask.narrator.choice)
+    _text, finish = await model.answer(Request(sample, 1, ask.narrator.sampling))
+    meter = meter.corrected(sample, finish.prompt_tokens or 0)
+    await in_thread(meter.save, ask.passage.story_id, model.choice.model)
+    return await prompt_for(ask)
 
 
 @transaction.atomic

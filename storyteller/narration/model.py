@@ -15,6 +15,7 @@ from storyteller.narration.wording import MOVE
 # Ollama cannot be interrupted while it reads, so one slice is the longest that a narration waits.
 SLICE_SECONDS = 1.5
 LEAST_SLICE = 300  # Characters.
+CONTEXT_STEP = 256  # Contexts come in multiples of this, and a server's own cap on replies doesn't.
 
 _queues: defaultdict[str, Queue] = defaultdict(Queue)
 _models: dict[Choice, "Model"] = {}
@@ -65,6 +66,8 @@ class Model:
                 async for event in stream:
                     if not reply and unread >= LEAST_SLICE:
                         self.reading_speed = unread / (time.monotonic() - began)
+                    if isinstance(event, Finish) and self.choice.kind == Kind.OPENAI:
+                        self._check_room(request, event)
                     reply.append(event if isinstance(event, str) else "")
                     yield event
         except Overflow as overflow:
@@ -73,6 +76,15 @@ class Model:
         finally:
             if reply:
                 self.has_read = [*prompt, Message("assistant", "".join(reply).strip())]
+
+    def _check_room(self, request: Request, finish: Finish) -> None:
+        """A server with less context than Settings says cuts the reply where that runs out."""
+        if finish.cut and finish.prompt_tokens and finish.reply_tokens is not None:
+            used = finish.prompt_tokens + finish.reply_tokens
+            context = round(used / CONTEXT_STEP) * CONTEXT_STEP
+            is_short = finish.reply_tokens < request.max_tokens - 1
+            if is_short and abs(used - context) <= 2 and 0 < context < self.context:
+                raise Overflow(finish.prompt_tokens, context)
 
     async def answer(self, request: Request) -> tuple[str, Finish]:
         """A whole reply, to a prompt that is read in a way that can be interrupted."""

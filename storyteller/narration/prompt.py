@@ -33,6 +33,10 @@ AUTHORS_NOTE_TURNS = 3  # It steers only from near the end, so it is told again 
 class TooLong(EngineError):
     """The sections that are in every prompt leave no room for the story."""
 
+    def __init__(self, message: str, set_up: str, meter: Meter) -> None:
+        super().__init__(message)
+        self.set_up, self.meter = set_up, meter
+
 
 @dataclass(frozen=True)
 class Prompt:
@@ -169,5 +173,7 @@ def _too_long(fixed: list[Part], authors_note: list[Note], meter: Meter, context
             "The story’s set-up leaves no room for the story in a context of %(context)d tokens. "
             "Shorten this: %(longest)s. Or raise the context length in Settings."
         )
-        % {"context": context, "longest": longest or _("the reply length")}
+        % {"context": context, "longest": longest or _("the reply length")},
+        "".join(part.text for part in own),
+        meter,
     )
