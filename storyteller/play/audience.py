@@ -10,6 +10,7 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.conf import settings
 from django.db import DatabaseError
 
 from storyteller import background
@@ -103,6 +104,8 @@ def recheck() -> None:
 
 
 def _tell(story_id: int, html: str) -> None:
+    if len(html.encode()) > settings.SOCKET_MESSAGE_LIMIT:  # Daphne holds us to it too.
+        html = "<story-behind></story-behind>"
     for view in _views.get(story_id, ()):
         background.start(view.send(html))
 

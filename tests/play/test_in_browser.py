@@ -253,3 +253,13 @@ def test_a_phone_has_large_targets_and_no_sideways_scroll(browser, narrator):
     assert min(min(box["width"], box["height"]) for box in shown) >= 44
     assert max(box["x"] + box["width"] for box in shown) <= PHONE["width"]
     assert page.locator("#scroller").evaluate("it => it.scrollWidth <= it.clientWidth")
+
+
+def test_a_change_too_large_for_the_socket_still_reaches_another_tab(page, device):
+    reader = Reader(page).open(device.story)
+    reader.play("I wait.")
+
+    device.note(device.http.get("").text)
+    device.do("correct", passage=device.passage("I wait."), text="I wait. " * 9000 + "Done.")
+
+    expect(reader.passages.nth(1)).to_contain_text("Done.")

@@ -17,6 +17,7 @@ function parse(html) {
 
 // Resolves once this view is up to date.
 async function receive(fragment) {
+  if (fragment.querySelector("story-behind")) return catchUp();
   const words = fragment.querySelector("story-words");
   const telling = document.getElementById("telling");
   if (words && telling?.dataset.narration === words.dataset.narration) {
