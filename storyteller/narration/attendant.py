@@ -188,6 +188,7 @@ class _Round:
 
     async def _answer(self, question: Question) -> None:
         model, self.last_read = question.model, []
+        context = model.context
 
         async def ask() -> tuple[str, Finish]:
             # Another story may have had the model while this waited in the queue.
@@ -199,6 +200,8 @@ class _Round:
         try:
             text, finish = await model.queue.between_narrations(Priority.BACKGROUND, ask)
         except Overflow:
+            if model.context < context:
+                return  # It is still due, and will be cut to the context that we now know.
             text, cut = "", True  # Asking again would end the same way.
         else:
             cut = finish.cut

@@ -3,6 +3,7 @@
 import pytest
 
 from memory.recall.models import Memory
+from memory.world.models import Record, Status
 from storyteller.household.models import HouseholdNarrator
 from tests import prose
 from tests.device import text_of
@@ -86,7 +87,5 @@ def test_a_job_that_finds_the_context_smaller_is_asked_again(smaller, open_story
 
     open_story(build_story(14, prose=prose.replies(1))).rested()
 
-    refused = next(c for c in standin.chats if standin.prompt_tokens(c["messages"]) > 2048)
-    later = standin.chats[standin.chats.index(refused) + 1 :]
-    alike = [c for c in later if c.get("response_format") == refused["response_format"]]
-    assert any(refused["messages"][-2]["content"] in text_of(chat) for chat in alike)
+    assert max(standin.prompt_tokens(chat["messages"]) for chat in standin.chats) > 2048
+    assert set(Record.objects.values_list("status", flat=True)) == {Status.READ}
