@@ -219,9 +219,9 @@ def sent(inspector):
 def test_the_inspector_shows_the_exact_next_prompt(long, standin):
     shown = sent(long.look("prompt/"))
 
-    long.play("I wait.")
+    long.play("Hm.")  # A move that calls up no note.
 
-    shown[-1]["content"] += " I wait."
+    shown[-1]["content"] += " Hm."
     assert shown == standin.narrations[-1]["messages"]
 
 
