@@ -156,7 +156,7 @@ def test_two_browsers_share_a_story_on_a_plain_http_name(chromium, server, narra
         ada.get_by_label("More for The Lighthouse").click()
         ada.get_by_role("link", name="Share").click()
         ada.get_by_role("radiogroup", name="Bo").get_by_label("Read").check()
-        ada.get_by_role("button", name="Save").click()
+        ada.get_by_role("button", name="Update sharing").click()
         ada.get_by_role("link", name="Open the story").click()
         bo.reload()
         bo.get_by_role("link", name="The Lighthouse").click()
@@ -167,7 +167,7 @@ def test_two_browsers_share_a_story_on_a_plain_http_name(chromium, server, narra
         expect(bo.get_by_role("button", name="Undo")).to_be_hidden()
 
         ada.get_by_label("Story panel").click()
-        ada.get_by_role("button", name="Share").click()
+        ada.get_by_role("button", name="Set-up").click()
         ada.get_by_role("radiogroup", name="Bo").get_by_label("No").check()
         browser.allow("404", "403")
         ada.locator("#share-save").click()
