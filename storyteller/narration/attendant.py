@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -79,6 +79,7 @@ class Attendant:
             self.trouble = next(iter(work.failed.values()), "")
             if self.woken.is_set():
                 continue
+            interest.has_asked &= work.yielded
             if work.failed:
                 await self._rest(Doing.FAILING, backoff)
                 backoff = min(backoff * 2, LONGEST_BACKOFF)
@@ -126,6 +127,11 @@ class _Round:
         if narrator is None:
             return indexing
         self.model = model_for(narrator.choice)
+        if self._is_shut_out(narrator):
+            claims.interest(self.story_id).has_jobs = False
+            self.yielded = self.deferred = True
+            await self._try("embedding", partial(self._embed, narrator))
+            return indexing
         draft = self.attendant.draft = drafts.of(self.story_id).likeliest
         ask = Ask(head, narrator, self.model.context, ahead=True, draft=draft)
         try:
@@ -162,15 +168,7 @@ class _Round:
             return None
         summariser = model_for(ask.narrator.summariser) if ask.narrator.summariser else None
         # What would be wiped may be another story's prompt, and a longer one.
-        length = max(
-            sum(len(message.content) for message in messages)
-            for messages in (prompt.messages, self.model.has_read)
-        )
-        self.may_wipe = (
-            not audience.has_player()
-            or time.monotonic() - _last_played > PAUSE_SECONDS
-            or length < self.model.reading_speed * QUICK_READ_SECONDS
-        )
+        self.may_wipe = self._is_free_to_wipe(prompt.messages, self.model.has_read)
         question, self.deferred = await in_thread(
             next_question,
             ask.passage,
@@ -181,6 +179,21 @@ class _Round:
             self._may(Claim.JOBS),
         )
         return question
+
+    def _is_free_to_wipe(self, *prompts: Sequence[Message]) -> bool:
+        length = max(sum(len(message.content) for message in prompt) for prompt in prompts)
+        return (
+            not audience.has_player()
+            or time.monotonic() - _last_played > PAUSE_SECONDS
+            or length < self.model.reading_speed * QUICK_READ_SECONDS
+        )
+
+    def _is_shut_out(self, narrator: Narrator) -> bool:
+        """Whether no model could be asked anything. Making a prompt would only hold up players."""
+        model = self.model
+        if narrator.summariser or not audience.has_player(self.story_id) or self._may(Claim.JOBS):
+            return False
+        return model.queue.is_narrating or not self._is_free_to_wipe(model.has_read)
 
     def _may(self, wanted: Claim) -> bool:
         story_id = self.story_id
@@ -263,6 +276,12 @@ def played(story_id: int) -> None:
     """As `wake`, when a player did it."""
     note_play(story_id)
     wake(story_id)
+
+
+def asked(story_id: int) -> None:
+    """As `played`, for a save in a panel, such as asking for suggestions."""
+    claims.interest(story_id).has_asked = True
+    played(story_id)
 
 
 def typed(story_id: int, member_id: int, draft: str) -> None:

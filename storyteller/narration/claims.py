@@ -26,6 +26,7 @@ class Interest:
     story_id: int
     model: Model | None = None
     played_at: float = float("-inf")
+    has_asked: bool = False  # A player has saved in a panel, and may be waiting on a job.
     has_jobs: bool = False  # Those that ride on its prompt.
 
 
@@ -69,11 +70,10 @@ def forget_all() -> None:
 
 
 def _likely_next(in_play: list[Interest], holder: Interest | None) -> Interest:
-    """Whoever is typing. Among equals, the story that is already read keeps its place."""
+    """Whoever is typing, or else waiting. Among equals, the story already read keeps its place."""
     began = {each: drafts.of(each.story_id).typing_since for each in in_play}
     typing = {each: since for each, since in began.items() if since is not None}
-    if holder and holder in (typing or in_play):
+    likely = list(typing) or [each for each in in_play if each.has_asked] or in_play
+    if holder and holder in likely:
         return holder
-    if typing:
-        return min(typing, key=typing.__getitem__)
-    return max(in_play, key=lambda each: each.played_at)
+    return min(likely, key=lambda each: typing.get(each, -each.played_at))

@@ -20,7 +20,7 @@ def after_saving(
             # A closed story catches up when it is opened, and a command tells its own news.
             if audience.watches(story_id) and not hasattr(match.func, "is_command"):
                 audience.tell(story_id, fragments.news())
-                background.soon(attendant.played, story_id)
+                background.soon(attendant.asked, story_id)
         return response
 
     return middleware

@@ -49,3 +49,16 @@ def test_jobs_wait_while_their_prompt_is_gone_and_are_done_when_the_rival_closes
     assert not ice.story.summaries.exists()
     fire.close()
     until(ice.story.summaries.exists)
+
+
+def test_a_player_who_asks_for_suggestions_gets_them_though_another_story_is_read(
+    open_story, standin
+):
+    fire = open_story(new_story("Go.", premise="Fire."))
+    fire.play("I burn.")
+    ice = open_story(build_story(3, premise="Ice."))
+    assert ice.rested() == "yielding"
+
+    ice.do("direction/suggest")
+
+    until(lambda: asked(standin) == ["Fire", "Ice"])
