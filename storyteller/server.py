@@ -6,6 +6,7 @@ from daphne import server as daphne  # First, because it installs Twisted's reac
 import asyncio
 import gc
 import logging
+import sys
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -120,6 +121,8 @@ def serve(port: int, announce: Callable[[str], None], *, on_lan: bool) -> None:
     get_resolver().url_patterns  # noqa: B018
     # All that is loaded by now stays for good, so no collection need pause a turn to visit it.
     gc.freeze()
+    # Each query lets go of the GIL, and by default waits 5 ms to get it back from a busy thread.
+    sys.setswitchinterval(0.0005)
     server = Server(port, announce, on_lan)
     server.run()
     if server.failure:

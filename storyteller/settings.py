@@ -97,7 +97,7 @@ TEMPLATES = [
 
 DATABASES = {
     "default": {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "storyteller.database",
         "NAME": HOME / home.DATABASE,
         # Threads are pooled, and each keeps its connection.
         "CONN_MAX_AGE": None,
