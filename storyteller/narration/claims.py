@@ -40,7 +40,9 @@ def interest(story_id: int) -> Interest:
 
 def note_reading(model: Model, story_id: int | None) -> None:
     """The model is being given this story's prompt, or one that is no story's."""
-    _holders[model] = None if story_id is None else interest(story_id)
+    holder = _holders[model] = None if story_id is None else interest(story_id)
+    if holder:
+        holder.model = model
 
 
 def claim(story_id: int, model: Model) -> Claim:
