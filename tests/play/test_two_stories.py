@@ -2,6 +2,8 @@
 
 from itertools import count
 
+import pytest
+
 from storyteller.narration import attendant
 from tests.device import text_of, until
 from tests.factories import build_story, new_story
@@ -19,8 +21,7 @@ def test_the_model_keeps_its_story_until_someone_types_in_another(open_story, st
     fire.play("I burn.")
     fire.rested()
 
-    ice = open_story(build_story(3, premise="Ice."))
-    ice.do("undo")
+    ice = open_story(new_story("Go.", premise="Ice."))
 
     assert ice.rested() == "yielding" and asked(standin) == ["Fire"]
     ice.type("I fre")
@@ -33,32 +34,34 @@ def test_the_model_keeps_its_story_until_someone_types_in_another(open_story, st
     until(lambda: asked(standin) == ["Fire", "Ice", "Fire"])
 
 
-def test_jobs_wait_while_their_prompt_is_gone_and_are_done_when_the_rival_closes(
-    sit,  # noqa: F811
-    standin,
-    monkeypatch,
-):
+@pytest.fixture
+def fire(sit, standin, monkeypatch):  # noqa: F811
+    """A story in play, on a model too slow for a wiped prompt to be free."""
     monkeypatch.setattr(attendant, "QUICK_READ_SECONDS", 0)
     standin.answer = parrot
-    fire = sit(new_story("Go.", premise="Fire.")).settle()
-    fire.send()
+    sitting = sit(new_story("Go.", premise="Fire.")).settle()
+    sitting.send()
+    return sitting
 
-    ice = sit(build_story(8, premise="Ice.", prose=map(telling, count()))).settle()
 
+@pytest.fixture
+def ice(sit, fire):  # noqa: F811
+    return sit(build_story(8, premise="Ice.", prose=map(telling, count()))).settle()
+
+
+def test_jobs_wait_while_another_story_is_in_play_and_are_done_when_it_closes(fire, ice, standin):
     assert ice.doing == "yielding" and asked(standin) == ["Fire"]
     assert not ice.story.summaries.exists()
+
     fire.close()
+
     until(ice.story.summaries.exists)
 
 
-def test_a_player_who_asks_for_suggestions_gets_them_though_another_story_is_read(
-    open_story, standin
-):
-    fire = open_story(new_story("Go.", premise="Fire."))
-    fire.play("I burn.")
-    ice = open_story(build_story(3, premise="Ice."))
-    assert ice.rested() == "yielding"
+def test_a_player_who_asks_for_suggestions_is_given_the_model(ice, standin):
+    assert asked(standin) == ["Fire"]
 
     ice.do("direction/suggest")
 
-    until(lambda: asked(standin) == ["Fire", "Ice"])
+    assert asked(standin) == ["Fire", "Ice"]
+    assert "own ideas will appear" not in ice.get("direction/")
