@@ -1,5 +1,6 @@
 """Our own words in a prompt: the narrator's rules, and the cues around the story."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from django.utils.translation import gettext as _
@@ -8,20 +9,22 @@ from memory.scene import Note
 from stories.models import Kind, Passage, Story
 from storyteller.narration.parts import Part, Section, note_part
 
+# Small models repeat whatever they are told not to write, so the rules say little of that.
 RULES = """\
-You are the narrator of an interactive story. The player plays one character. Lines that start \
-with > are what that character does or says. You tell what happens next.
+You are the narrator of an interactive story. The user plays the main character, and you describe \
+what happens to them, like a text adventure game.
 
-- Write story prose only, in the story's language: one or two short paragraphs, in the second \
-person ("you") and the present tense, unless the story is told otherwise.
-- Begin with what comes of the player's move. Show how the world and the other characters \
-respond, and move the story on with something new.
-- Never act, speak, decide or feel for the player's character. Stop when it is their turn.
-- Notes in [brackets] are true. Keep to them, but never quote or mention them.
-- No headings, lists, choices, advice or questions to the player."""
+Write only the story, in the language of its premise and its moves, in one or two short \
+paragraphs. Call the main character "you", and use the present tense, unless the story is told \
+otherwise. Show how the world and other characters respond to each move, and add something new. \
+Never decide, speak or act for the main character. Notes in [brackets] are true: keep to them, but \
+never mention them."""
 
 MOVE = "> "
-BEGIN = "Begin the story. Set the scene, and stop when it is my turn."
+# Asked a question, a small model answers the player. Given only a move, it goes on as the player.
+BEGIN = "The story begins. Where am I, and what is happening?"
+AND_THEN = " What happens?"
+NOT_ENGLISH = re.compile(r"[^\W\x00-\x7f]")  # Our question could change its language.
 CARRY_ON = "Continue the story."
 FRAMES: dict[str, tuple[str, str]] = {
     Kind.DO: (MOVE, ""),
@@ -102,8 +105,9 @@ def story_parts(
                 yield from told
             yield cue(opener(passage) or frame[0])
             yield words
-            if frame[1]:
-                yield cue(frame[1])
+            asks = passage.kind in (Kind.DO, Kind.SAY) and not NOT_ENGLISH.search(passage.text)
+            if ending := frame[1] + AND_THEN * asks:
+                yield cue(ending)
             if not passage.is_input:
                 yield cue("\n")
                 yield from told

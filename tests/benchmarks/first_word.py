@@ -140,8 +140,10 @@ def _input_alone(choice, turns):
         by_window[turn.window].append(turn)
     ratios = []
     for turn in max(by_window.values(), key=len):
-        _first_word(choice, messages(turn.parts[:-1]))
-        ratios.append(turn.wait / _first_word(choice, messages(turn.parts)))
+        parts = turn.parts
+        move = max(index for index, part in enumerate(parts) if part.wording)
+        _first_word(choice, messages(parts[:move]))
+        ratios.append(turn.wait / _first_word(choice, messages(parts)))
     return ratios
 
 

@@ -29,7 +29,7 @@ LORE = {
 }
 QUESTIONS = (
     "I turn to the man beside me and ask him quietly, what was it that the landlord told us?",
-    "I think back over the voyage so far. When did we last see another ship, and what was her name?",
+    "I think back over the voyage. When did we last see another ship, and what was her name?",
     "I ask whether anyone remembers the sermon in the chapel. What did the preacher warn us of?",
 )
 

@@ -9,6 +9,7 @@ from stories.history.change import current
 from storyteller.household.models import HouseholdNarrator
 from storyteller.narration.meter import Meter
 from storyteller.narration.models import PromptRecord
+from storyteller.narration.wording import AND_THEN
 from tests import prose
 from tests.device import text_of
 from tests.factories import build_story, new_story
@@ -49,7 +50,7 @@ def test_after_read_ahead_only_the_move_is_left_to_read(long, standin):
         long.type(move)
         long.rested()
         long.play(move)
-        assert unread(standin, standin.narrations[-1]) <= len(move) + 3
+        assert unread(standin, standin.narrations[-1]) <= len(move + AND_THEN) + 3
 
     assert len({first_passage(chat) for chat in standin.narrations}) in (2, 3, 4)
 
@@ -185,7 +186,7 @@ def test_a_whole_novel_as_the_opening_still_plays(open_story, standin, move):
     device.play(move)
 
     assert device.story.passages.filter(kind="narration").exists()
-    assert text_of(standin.narrations[-1]).endswith(move[-50:])
+    assert text_of(standin.narrations[-1]).endswith(move[-50:] + AND_THEN)
     assert ("The very end." in text_of(standin.narrations[-1])) == (len(move) < 100)
     assert len(standin.narrations) == 1
 
@@ -221,7 +222,7 @@ def test_the_inspector_shows_the_exact_next_prompt(long, standin):
 
     long.play("Hm.")  # A move that calls up no note.
 
-    shown[-1]["content"] += " Hm."
+    shown[-1]["content"] += " Hm." + AND_THEN
     assert shown == standin.narrations[-1]["messages"]
 
 

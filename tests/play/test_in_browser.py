@@ -14,7 +14,7 @@ SERVER_DOWN = ("ERR_CONNECTION_REFUSED", "WebSocket", "[object Event]", "htmx:se
 @pytest.fixture
 def reader(page, narrator, standin, browser):
     browser.allow("409 (Conflict)")
-    standin.respond = lambda body: body["messages"][-1]["content"].split()[-1].upper()
+    standin.respond = lambda body: body["messages"][-1]["content"].split()[-3].upper()
     return Reader(page).open(new_story(OPENING))
 
 

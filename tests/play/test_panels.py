@@ -13,7 +13,7 @@ def test_the_set_up_can_be_edited_during_play(device, standin):
     system, *_, last = standin.narrations[-1]["messages"]
     assert all(text in system["content"] for text in ("A drowned town.", "Ada,", "Be brief."))
     assert "A storm nears." in text_of(standin.narrations[-1])
-    assert last["content"].endswith("b")
+    assert last["content"].endswith("> b What happens?")
     assert device.look().css_first("#title").text() == "Bells"
 
 

@@ -45,7 +45,8 @@ def test_the_narrator_is_told_who_makes_each_move_and_to_speak_for_none(table, s
     assert "not for Ada, nor Bram" in system and "Gran" not in system
     assert "Ada. A keeper." in system and "Bram. A smuggler." in system
     assert system.count("A keeper.") == 1
-    assert story[2] == "> Ada: I climb." and story[4] == '> Bram says: "Wait!"'
+    assert story[2] == "> Ada: I climb. What happens?"
+    assert story[4] == '> Bram says: "Wait!" What happens?'
     assert story[6].startswith("Bram's player")
     assert [by.text() for by in ada.look().css(".by")] == ["Ada", "Bram Sam", "Bram Sam"]
 
@@ -74,7 +75,7 @@ def test_a_story_with_only_readers_is_prompted_and_shown_as_solo(family, open_st
 
     system, *_, move = (message["content"] for message in standin.narrations[-1]["messages"])
     assert system == "".join(part.text for part in wording.fixed_parts(story, []))
-    assert move == "> I climb."
+    assert move == "> I climb. What happens?"
     assert "data-together" not in device.look().css_first("#play").attributes
 
 
@@ -88,7 +89,7 @@ def test_a_move_stays_its_players_when_rewritten_and_when_they_leave(table, fami
     ada.landed()
 
     prompt = text_of(standin.narrations[-1])
-    assert prompt.endswith("> Sam: I follow.") and "Sam's player has left" in prompt
+    assert prompt.endswith("> Sam: I follow. What happens?") and "Sam's player has left" in prompt
     assert "nor Sam" not in prompt
 
 
@@ -204,4 +205,4 @@ def test_a_place_in_the_queue_is_shown_and_members_take_turns(family, open_story
     devices[1].hear_until("2 turns ahead of yours")
     hold.set()
     devices[1].landed()
-    assert [text_of(chat).split()[-1] for chat in standin.narrations] == ["first", "mine", "again"]
+    assert [text_of(chat).split()[-3] for chat in standin.narrations] == ["first", "mine", "again"]

@@ -197,7 +197,7 @@ def test_send_adds_no_lore_that_the_move_did_not_call_up(player):
     sent = words_of(turn(player, "I wait."))
 
     assert "Fact 0." in ahead
-    assert sent == ahead + " I wait."
+    assert sent == ahead + " I wait. What happens?"
 
 
 def test_matching_takes_two_queries_among_5000_cards(django_assert_num_queries):

@@ -39,7 +39,9 @@ def test_after_a_window_move_the_state_is_told_once(far):
 
     assert far.prompt() == told
     far.turn("You take the cup.", took=["cup"])
-    assert far.prompt() == f"{told}Go on.\nYou take the cup.\n>".replace(">Go", "> Go")
+    assert far.prompt() == f"{told}Go on. What happens?\nYou take the cup.\n>".replace(
+        ">Go", "> Go"
+    )
 
 
 def test_an_abandoned_future_never_reaches_a_prompt(far):
