@@ -4,6 +4,7 @@ from itertools import count
 
 import pytest
 
+from storyteller import background
 from storyteller.narration import attendant
 from tests.device import text_of, until
 from tests.factories import build_story, new_story
@@ -14,24 +15,6 @@ def asked(standin):
     """Whose prompt the model was given, each time that it changed hands."""
     stories = [s for chat in standin.chats for s in ("Fire", "Ice") if f"{s}." in text_of(chat)]
     return [this for this, last in zip(stories, [None, *stories], strict=False) if this != last]
-
-
-def test_the_model_keeps_its_story_until_someone_types_in_another(open_story, standin):
-    fire = open_story(new_story("Go.", premise="Fire."))
-    fire.play("I burn.")
-    fire.rested()
-
-    ice = open_story(new_story("Go.", premise="Ice."))
-
-    assert ice.rested() == "yielding" and asked(standin) == ["Fire"]
-    ice.type("I fre")
-    until(lambda: asked(standin) == ["Fire", "Ice"])
-    for device in (fire, ice, fire, ice):
-        device.type("I go on typing")
-        device.rested()
-    assert asked(standin) == ["Fire", "Ice"]
-    ice.type("")
-    until(lambda: asked(standin) == ["Fire", "Ice", "Fire"])
 
 
 @pytest.fixture
@@ -47,6 +30,21 @@ def fire(sit, standin, monkeypatch):  # noqa: F811
 @pytest.fixture
 def ice(sit, fire):  # noqa: F811
     return sit(build_story(8, premise="Ice.", prose=map(telling, count()))).settle()
+
+
+def test_the_model_keeps_its_story_until_someone_types_in_another(fire, ice, standin):
+    def type_in(sitting, draft):
+        background.soon(attendant.typed, sitting.story.pk, sitting.story.owner_id, draft)
+        sitting.settle()
+
+    assert asked(standin) == ["Fire"]
+    type_in(ice, "I fre")
+    until(lambda: asked(standin) == ["Fire", "Ice"])
+    for turn, sitting in enumerate((fire, ice, fire, ice)):
+        type_in(sitting, f"I go on typing {turn}")
+    assert asked(standin) == ["Fire", "Ice"]
+    type_in(ice, "")
+    until(lambda: asked(standin) == ["Fire", "Ice", "Fire"])
 
 
 def test_jobs_wait_while_another_story_is_in_play_and_are_done_when_it_closes(fire, ice, standin):
