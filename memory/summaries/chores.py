@@ -19,7 +19,7 @@ REBUILDS = 2  # Offered at a time.
 
 def due(line: Line, window_depth: int, room: int, cost: Cost) -> Iterator[Job]:
     """What a player asked for, then what the prompt needs next, then the oldest that is missing."""
-    again = Summary.objects.on(line).exclude(rebuild="")
+    again = Summary.objects.on(line).rebuildable().exclude(rebuild="")
     for row in again.order_by("rebuild", "depth", "is_rollup")[:REBUILDS]:
         yield _rebuilding(line, row, room, cost)
 
@@ -38,7 +38,7 @@ def due(line: Line, window_depth: int, room: int, cost: Cost) -> Iterator[Job]:
     reached = Summary.objects.on(line).rollups().values_list("depth", flat=True).first() or 0
     group: list[Summary] = []
     for row in made.filter(depth__gt=reached).reverse()[:GROUP]:
-        if row.first_depth != reached + 1:
+        if row.first_depth > reached + 1:  # An imported roll-up may end inside a stretch.
             break
         group.append(row)
         reached = row.depth

@@ -39,6 +39,11 @@ class SummaryQuerySet(models.QuerySet["Summary"]):
     def rollups(self) -> Self:
         return self.filter(is_rollup=True)
 
+    def rebuildable(self) -> Self:
+        """A roll-up is made from stretches that end where it does. An imported one has none."""
+        stretch = Summary.objects.filter(anchor=models.OuterRef("anchor"), is_rollup=False)
+        return self.filter(models.Exists(stretch))
+
 
 class Summary(models.Model):
     """What happened in one stretch of story or, for a roll-up, from the opening on.

@@ -23,7 +23,8 @@ def story_so_far(line: Line, start: Start, budget: int, cost: Cost) -> Choice:
     last = start.depth - (start.tail is None)  # The deepest passage that is not wholly in view.
     rows = _newest(line, last)
     rollup = rows[0] if rows and rows[0].is_rollup else None
-    after = [row for row in rows if row.depth > (rollup.depth if rollup else 0)]
+    told = rollup.depth if rollup else 0
+    after = [row for row in rows if not row.is_rollup and row.depth > told]
 
     texts = _fitted([row.text if row else "" for row in (rollup, *after)], budget, cost)
     choice, reached, turn = Choice(), 0, 0
@@ -52,12 +53,14 @@ def _fitted(whole: list[str], budget: int, cost: Cost) -> list[str]:
 def _newest(line: Line, last: int) -> list[Summary]:
     """Oldest first: the last roll-up before the window, and the last stretches that start there.
 
+    An edited roll-up that ends inside the window comes too, since an import may have no other.
     In SQL because this runs on every Send, and the ORM would take several times as long.
     """
     holds, on_line = line.holds_sql("m.anchor_id")
     rows = f"SELECT {COLUMNS} FROM summaries_summary m WHERE story_id = %s AND {holds}"
     scopes = (
         "is_rollup AND depth <= %s AND text != '' ORDER BY depth DESC LIMIT 1",
+        "is_rollup AND depth > %s AND edited AND text != '' ORDER BY depth LIMIT 1",
         f"NOT is_rollup AND depth <= %s ORDER BY depth DESC LIMIT {GROUP}",
         "NOT is_rollup AND depth > %s ORDER BY depth LIMIT 1",
     )

@@ -38,9 +38,9 @@ def settled(line: Line) -> Line:
 
 
 def following(line: Line, depth: int) -> Stretch | None:
-    """The complete stretch after the one that ends at `depth`."""
-    marks = _marks(_tellings(line, depth))
-    start = next(marks, _ROOT) if depth else _ROOT
+    """From after `depth` to the next end of a stretch, if the line reaches one."""
+    start = next(_marks(_tellings(Line(line.story_id, depth)).reverse()[:1]), _ROOT)
+    marks = _marks(_tellings(line, depth + 1))
     return next((Stretch(depth + 1, mark.depth) for mark in marks if mark.band > start.band), None)
 
 

@@ -16,6 +16,7 @@ from stories.history.line import snapshot
 
 FIRST_PAGE, PAGE = 3, 12  # The first is short, since memories come under it.
 STALE = _("That summary has changed, or is no longer on this storyline. Nothing was done.")
+IMPORTED = _("That summary came with an import, so it can’t be rebuilt. You can edit it.")
 
 
 class EditForm(forms.Form):
@@ -63,8 +64,10 @@ def act(request: MemberRequest, story_id: int, pk: int, *, deleting: bool) -> Ht
             return _page(request, story_id, notice=str(STALE))
         if deleting:
             editing.write(summary, "")
-        else:
+        elif Summary.objects.rebuildable().filter(pk=pk).exists():
             editing.rebuild(line, summary)
+        else:
+            return _page(request, story_id, notice=str(IMPORTED))
     return _page(request, story_id)
 
 

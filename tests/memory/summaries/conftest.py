@@ -30,7 +30,7 @@ class Teller(Player):
         while jobs := self.due():
             self.answer(jobs[0])
             done.append(jobs[0])
-            assert len(done) < 1000
+            assert len(done) < 100
         return done
 
     def choice(self, depth, budget=450, tail=None):
