@@ -29,13 +29,16 @@ def choose(scene: Scene) -> Choice:
     text = (scene.move or (scene.passages[-1].text if scene.passages else ""))[-ASKED:]
     if not text.strip():
         return choice
-    ranked = ranking.rank(search(scene, text), scene.move)
+    found = search(scene, text)
+    ranked = ranking.rank(found, scene.move)
     told = [note for note in (*scene.held, *choice.chosen) if note.kind in KINDS]
     known = [set(words.terms(note.text)) for note in told] if ranked.worthy else []
     for score, piece in ranked.worthy:
         note = _note(piece, score, _why(piece))
         terms = set(words.terms(note.text))
-        if note.key in held or any(words.repeats(terms, other) for other in known):
+        # However alike two sentences are, one is no repeat if only it has what the move names.
+        named = piece.terms & found.terms if scene.move else frozenset()
+        if note.key in held or any(named <= old and words.repeats(terms, old) for old in known):
             continue
         choice += _fit([note], room, scene.cost)
         if note in choice.chosen:

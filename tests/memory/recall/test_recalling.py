@@ -310,3 +310,16 @@ def test_recall_takes_the_same_few_queries_at_any_length(reading):
         with CaptureQueriesContext(connection) as queries:
             assert notes.choose(scene).chosen
         assert len(queries) == 4
+
+
+def test_a_like_sentence_in_the_window_does_not_hide_the_one_that_the_move_names(player):
+    ruby, opal = (
+        f"The grey gull circles the old harbour wall at dusk, carrying one bright {stone}."
+        for stone in ("ruby", "opal")
+    )
+    player.tell(ruby, opal)
+    player.index()
+    held = player.notes("Where is the ruby?")
+
+    assert "opal" in player.recalls("Where is the opal?", held=held)
+    assert player.recalls("Where is the gull?", held=held) == ""
