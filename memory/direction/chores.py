@@ -11,12 +11,10 @@ from memory.direction import situation
 from memory.direction.models import DIRECTION_LENGTH, Suggestion
 from memory.lore import telling, words
 from memory.scene import Cost, Job
-from memory.world.state import open_threads
 from stories.history.line import Line
 from stories.models import Kind, Passage
 
 OFFERED = 3
-THREADS = 5
 RECENT_PASSAGES = 6
 RECENT_CHARACTERS = 3000
 
@@ -49,6 +47,7 @@ class Suggest:
     question: str
     alone: str
     is_stored: bool
+    wordings: Mapping[int, int]  # Of the passages that it read, by their ids.
     schema: Mapping[str, Any]
     max_tokens: int = MAX_TOKENS
     is_summary: bool = False
@@ -56,9 +55,12 @@ class Suggest:
     @transaction.atomic
     def finish(self, answer: str, *, cut: bool) -> None:
         directions, anchor = _directions(answer), self.anchor
+        now = Passage.objects.filter(pk__in=self.wordings).values_list("pk", "wording")
+        if dict(now) != self.wordings:
+            return  # Corrected or discarded meanwhile.
         if self.is_stored:  # If the player has answered meanwhile, it is gone and stays gone.
             Suggestion.objects.filter(anchor=anchor).update(directions=directions)
-        elif Passage.objects.filter(pk=anchor.pk).exists():
+        else:
             fields = {"story_id": anchor.story_id, "depth": anchor.depth, "directions": directions}
             Suggestion.objects.get_or_create(anchor=anchor, defaults=fields)
 
@@ -81,24 +83,22 @@ def after_correction(passage: Passage) -> None:
     near.update(directions=None)
 
 
-def threads(line: Line) -> list[str]:
-    return [thread[:DIRECTION_LENGTH] for thread in open_threads(line)[:THREADS]]
-
-
 def _job(anchor: Passage, room: int, cost: Cost, *, is_stored: bool) -> Suggest:
     line = Line.to(anchor)
-    question = _question(threads(line))
+    question = _question(situation.threads(line))
     if cost(question) + MAX_TOKENS > room:
         question = _question([])
-    recent = line.passages(max(anchor.depth - RECENT_PASSAGES + 1, 1))
-    story = "\n\n".join(recent.values_list("text", flat=True)) or anchor.story.premise
+    recent = line.run(max(anchor.depth - RECENT_PASSAGES + 1, 1))
+    story = "\n\n".join(passage.text for passage in recent) or anchor.story.premise
 
     def alone(backwards: str) -> str:
         return f"The story lately:\n{backwards[::-1]}\n\n{question}"
 
     backwards = story[-RECENT_CHARACTERS:][::-1]  # It is the end that must fit.
     length = telling.fitting(backwards, room - MAX_TOKENS, lambda text: cost(alone(text)))
-    return Suggest(anchor, anchor.depth, question, alone(backwards[:length]), is_stored, SCHEMA)
+    wordings = {passage.pk: passage.wording for passage in recent}
+    text = alone(backwards[:length])
+    return Suggest(anchor, anchor.depth, question, text, is_stored, wordings, SCHEMA)
 
 
 def _question(threads: Sequence[str]) -> str:

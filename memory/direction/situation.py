@@ -6,13 +6,15 @@ from django.db.models import QuerySet
 from django.db.models.functions import Right
 
 from memory.direction import intervals
-from memory.direction.models import Answer, Suggestion
+from memory.direction.models import DIRECTION_LENGTH, Answer, Suggestion
 from memory.direction.review import COMPARED, Narrated, Review, decide
+from memory.world.state import open_threads
 from stories.history.line import Line
 from stories.models import Kind, Passage
 from stories.prepared import prepared
 
 STEERED = 3  # The narrations that a chosen direction steers.
+THREADS = 5
 READ = 2000  # Characters at the end of each narration.
 
 
@@ -66,10 +68,26 @@ def narrations(line: Line, first: int) -> QuerySet[Passage]:
 
 
 def answer(head: Passage, direction: str) -> None:
-    """Take a direction or, with none, dismiss the review."""
-    Answer(anchor=head, story_id=head.story_id, depth=head.depth, direction=direction).save()
+    """Take a direction or, with none, dismiss the review.
+
+    It is put on the turn's input too, so that it holds for a Retry: unless it tells of this take.
+    """
+    anchors, parent = [head], head.parent
+    if parent and head.answers(parent) and direction not in _drawn_from(head, parent):
+        anchors.append(parent)
+    for at in anchors:
+        Answer(anchor=at, story_id=at.story_id, depth=at.depth, direction=direction).save()
     # So that any suggestion found at an answer's own passage is one that came after it.
-    Suggestion.objects.filter(anchor=head).delete()
+    Suggestion.objects.filter(anchor__in=anchors).delete()
+
+
+def threads(line: Line) -> list[str]:
+    return [thread[:DIRECTION_LENGTH].strip() for thread in open_threads(line)[:THREADS]]
+
+
+def _drawn_from(take: Passage, parent: Passage) -> set[str]:
+    suggested = Suggestion.objects.filter(anchor=take).values_list("directions", flat=True).first()
+    return {*(suggested or ()), *threads(Line.to(take))} - {*threads(Line.to(parent))}
 
 
 def ask(head: Passage) -> None:

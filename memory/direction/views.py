@@ -9,7 +9,8 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from memory.direction import chores, situation
+from memory.direction import situation
+from memory.direction.chores import OFFERED
 from memory.direction.forms import AnswerForm, IntervalForm
 from memory.direction.models import DIRECTION_LENGTH
 from stories.access import MemberRequest, playable
@@ -96,7 +97,7 @@ def _card(
         "is_blank": not head.depth,
         "directions": directions,
         # Until the model has answered, or if it can't, the threads themselves are offered.
-        "threads": chores.threads(line)[: chores.OFFERED] if now.is_open and not directions else [],
+        "threads": situation.threads(line)[:OFFERED] if now.is_open and not directions else [],
         "longest": DIRECTION_LENGTH,
     }
     place = f"{head.pk if now.is_open else 0}:"

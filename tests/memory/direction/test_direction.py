@@ -317,3 +317,50 @@ def test_the_narrators_ideas_reach_the_card_while_the_player_types(page, narrato
     page.get_by_role("button", name="Continue").click()
     expect(page.locator("#passages > .narration")).to_have_count(5)
     assert WAYS[1] in standin.narrations[-1]["messages"][-1]["content"]
+
+
+def retried(player):
+    player.retry()
+    with transaction.atomic():
+        built = build(Ask(player.now.narration.parent, narrator_for(player.story.pk), 4096))
+    player.accept("Another take.")
+    return "".join(message.content for message in built.messages)
+
+
+def test_an_answer_outlasts_a_retry_of_its_turn_and_steers_it(narrator, player):
+    intervals.choose(player.story.pk, 3)
+    loop(player, 4)
+    answer(player, STORM)
+
+    assert STORM in retried(player)
+    assert now(player).review is None and now(player).steering == STORM
+    player.undo()
+    assert now(player).review and not now(player).steering
+
+
+@pytest.mark.parametrize("source", ["suggestion", "thread"])
+def test_a_direction_drawn_from_a_take_stays_with_that_take(narrator, player, source):
+    player.play("a")
+    head = player.now.head.passage
+    if source == "thread":
+        Record.objects.create(passage=head, events=events.encode([events.Opened(STORM)]))
+    else:
+        situation.ask(head)
+        Suggestion.objects.update(directions=[STORM])
+    answer(player, STORM)
+
+    assert STORM not in retried(player)
+    player.step_to(head)
+    assert STORM in turn(player, "b")[-1]
+
+
+def test_a_suggestion_that_was_being_made_during_a_correction_is_asked_for_again(player):
+    player.play("a")
+    situation.ask(player.now.head.passage)
+    (job,) = jobs(player)
+    player.correct("A", "The boat sinks.")
+    chores.after_correction(player.passage("The boat sinks."))
+
+    job.finish(json.dumps({"directions": WAYS}), cut=False)
+
+    assert now(player).suggestion.directions is None and "boat" in jobs(player)[0].alone
