@@ -4,16 +4,13 @@ import re
 from collections.abc import Iterator
 
 from bundles.document import Kind
+from memory import sentences
 
 READABLE = 1500  # Characters: about a screen on a phone, and a small part of a small window.
 
 Piece = tuple[Kind, str]
 
-# Where to cut, best first. Each takes as much as it can.
-_BREAKS = [
-    re.compile(f"(?s).*{ending}")
-    for ending in (r"\n[ \t]*\n", r"\n", r"(?:[.!?…][\"'”’*_)]{0,3}\s|[。！？][」』”]?)", r"\s")
-]
+_BREAKS = (r"\n[ \t]*\n", r"\n", sentences.GAP, r"\s")
 _SAID = re.compile(r'You say,? ["“](.*)["”]', re.DOTALL)
 
 
@@ -23,8 +20,7 @@ def split(text: str, most: int = READABLE) -> Iterator[str]:
     while start < len(text):
         end = start + most
         if end < len(text):
-            breaks = (pattern.match(text, start + most // 3, end) for pattern in _BREAKS)
-            end = next((found.end() for found in breaks if found), end)
+            end = sentences.cut(text, start + most // 3, end, _BREAKS)
         if piece := text[start:end].strip():
             yield piece
         start = end

@@ -7,9 +7,10 @@ from typing import Any
 
 from django.db import transaction
 
+from memory import sentences
 from memory.direction import situation
 from memory.direction.models import DIRECTION_LENGTH, Suggestion
-from memory.lore import telling, words
+from memory.lore import words
 from memory.scene import Cost, Job
 from stories.history.line import Line
 from stories.models import Kind, Passage
@@ -95,7 +96,7 @@ def _job(anchor: Passage, room: int, cost: Cost, *, is_stored: bool) -> Suggest:
         return f"The story lately:\n{backwards[::-1]}\n\n{question}"
 
     backwards = story[-RECENT_CHARACTERS:][::-1]  # It is the end that must fit.
-    length = telling.fitting(backwards, room - MAX_TOKENS, lambda text: cost(alone(text)))
+    length = sentences.fitting(backwards, room - MAX_TOKENS, lambda text: cost(alone(text)))
     wordings = {passage.pk: passage.wording for passage in recent}
     text = alone(backwards[:length])
     return Suggest(anchor, anchor.depth, question, text, is_stored, wordings, SCHEMA)
@@ -121,6 +122,6 @@ def _directions(answer: str) -> list[str]:
         if isinstance(direction, str) and any(map(str.isalpha, direction)):
             text = " ".join("".join(c if c.isprintable() else " " for c in direction).split())
             # At the schema's limit the model is cut off, even in the middle of a word.
-            text = text[: telling.fitting(text, DIRECTION_LENGTH - 1, len)].strip()
+            text = text[: sentences.fitting(text, DIRECTION_LENGTH - 1, len)].strip()
             found.setdefault(words.fold(text), text)
     return list(found.values())[:OFFERED]

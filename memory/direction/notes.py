@@ -6,9 +6,9 @@ from collections.abc import Collection
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from memory import sentences
 from memory.direction.models import Answer
 from memory.direction.situation import STEERED, last_answer, narrations
-from memory.lore import telling
 from memory.scene import Choice, Note, Scene
 from stories.history.line import Line
 from stories.models import Passage
@@ -26,7 +26,7 @@ def choose(scene: Scene) -> Choice:
     key = _key(answer)
     if any(note.key == key and turns == 0 for note, turns in scene.held.items()):
         return Choice()
-    length = telling.fitting(answer.direction, scene.room, lambda text: scene.cost(CUE + text))
+    length = sentences.fitting(answer.direction, scene.room, lambda text: scene.cost(CUE + text))
     if length == len(answer.direction):
         why = _("Your choice steers %(turns)d turns.") % {"turns": STEERED}
     elif length:

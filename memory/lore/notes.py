@@ -8,7 +8,8 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from memory.lore import matching, telling, words
+from memory import sentences
+from memory.lore import matching, words
 from memory.lore.models import Card
 from memory.scene import Choice, Cost, Note, Scene
 from stories.history.line import Line
@@ -130,9 +131,9 @@ def _untold(scene: Scene, called: Collection[int]) -> dict[int, int]:
 def _what_fits(card: Card, start: int, room: int, least: int, cost: Cost) -> Note | None:
     """The rest of the card, or as much of it as fits if there are `least` tokens for that."""
     rest, worded = card.text[start:], partial(_worded, card)
-    if len(rest) <= room * telling.LONGEST_TOKEN and cost(worded(rest)) <= room:
+    if len(rest) <= room * sentences.LONGEST_TOKEN and cost(worded(rest)) <= room:
         length = len(rest)
-    elif room < least or not (length := telling.fitting(rest, room, lambda t: cost(worded(t)))):
+    elif room < least or not (length := sentences.fitting(rest, room, lambda t: cost(worded(t)))):
         return None
     text = worded(rest[:length])
     return _note(card, start + length, text, "") if cost(text) <= room else None

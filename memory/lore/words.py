@@ -10,10 +10,11 @@ if TYPE_CHECKING:
 
 # Nothing marks where a word ends in these scripts, so each character stands as one.
 # Korean has spaces, but joins its particles to the noun.
-UNSPACED = (
-    r"[[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}"
-    r"\p{Myanmar}\p{Tibetan}]&&[\p{L}\p{N}]]"
+UNSPACED_SCRIPTS = (
+    r"[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}"
+    r"\p{Myanmar}\p{Tibetan}]"
 )
+UNSPACED = rf"[{UNSPACED_SCRIPTS}&&[\p{{L}}\p{{N}}]]"
 # What differs only by keyboard or by case: apostrophes, Turkish i, and invisible hints.
 _ALIKE = {"’": "'", "ʼ": "'", "ı": "i", "i\u0307": "i", "\u00ad": "", "\ufe0f": "", "\0": " "}
 _ANY_ALIKE = re.compile("|".join(_ALIKE))

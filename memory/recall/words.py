@@ -8,17 +8,15 @@ from collections.abc import Iterator, Set
 import regex
 import Stemmer
 
+from memory import sentences
+from memory.lore.words import UNSPACED_SCRIPTS
+
 SHORTEST, LONGEST = 40, 280  # A piece, in bytes of UTF-8, which tokens follow more than letters.
 SAME_FACT = 0.75
 
-_CLOSERS = "[\"'”’»)\\]」』*_]*"
-_SENTENCE_END = re.compile(
-    rf"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)[.!?…।؟]{_CLOSERS}\s+(?![a-z])"
-    rf"|[。！？]{_CLOSERS}\s*|\n\s*\n\s*|\n(?=[-*#>|])"
-)
-_PAUSES = (re.compile(r"[;:]\s|[—；\n]"), re.compile(r",\s|[，、]"), re.compile(r"\s"))
-# Korean has spaces, but joins its particles to the word.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_SENTENCE_END = re.compile(rf"{sentences.GAP}(?![a-z])|\n\s*\n\s*|\n(?=[-*#>|])")
+_PAUSES = (r"[;:]\s|[—；\n]", r",\s|[，、]", r"\s")
+_UNSPACED = rf"[{UNSPACED_SCRIPTS}&&[\p{{L}}\p{{M}}\p{{N}}]]"
 _RUN = regex.compile(rf"([{_UNSPACED}]+)|([[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+)", regex.V1)
 _HAN = regex.compile(r"\p{Han}")
 _PLAIN_WORD = re.compile("[a-z0-9]+")
@@ -52,11 +50,7 @@ def _first_piece(text: str, *, is_all: bool) -> int:
     for found in _SENTENCE_END.finditer(text):
         if len(text[: found.end()].encode()) >= SHORTEST:
             return found.end()
-    if not is_all:
-        for pause in _PAUSES:
-            if ends := [found.end() for found in pause.finditer(text, len(text) // 3)]:
-                return ends[-1]
-    return len(text)
+    return len(text) if is_all else sentences.cut(text, len(text) // 3, len(text), _PAUSES)
 
 
 def terms(text: str) -> list[str]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from jiter import from_json
 
+from memory import sentences
 from memory.summaries import questions
-from memory.summaries.grounding import grounded, is_finished, sentences
+from memory.summaries.grounding import grounded
 
 # A summary may put things in its own words. A memory is told to the narrator as true, by itself.
 SUMMARY_SHARE = 0.5
@@ -25,8 +26,8 @@ def read(answer: str, source: str) -> Answer:
     whole, begun = _fields(answer, cut_strings=False), _fields(answer, cut_strings=True)
     told: list[str] = []
     for key in ("summary", *questions.STEPS):
-        found = sentences(f"{_text(begun.get(key))} ".lstrip())
-        told += found if key in whole else filter(is_finished, found)
+        found = sentences.split(f"{_text(begun.get(key))} ".lstrip())
+        told += found if key in whole else filter(sentences.is_finished, found)
     listed = whole.get("facts")
     facts = [_text(fact) for fact in listed] if isinstance(listed, list) else []
     facts = grounded((fact for fact in facts if len(fact) <= LONGEST_FACT), source, FACT_SHARE)

@@ -2,21 +2,13 @@
 
 from collections.abc import Sequence
 
+from memory import sentences
 from memory.scene import Cost
-from memory.summaries.grounding import sentences
-
-MOST_CHARACTERS_A_TOKEN = 10
 
 
 def start_of(text: str, tokens: int, cost: Cost) -> str:
-    """As much as fits, up to the end of a sentence if there is one near."""
-    start = text[: max(tokens, 1) * MOST_CHARACTERS_A_TOKEN]
-    while len(start) > 1 and (spent := cost(start)) > tokens:
-        start = start[: max(min(len(start) - 1, len(start) * tokens // spent), 1)]
-    if len(start) == len(text):
-        return text
-    whole = "".join(sentences(start)[:-1])
-    return whole if len(whole) > len(start) / 2 else start
+    """Never nothing, so that a text which is read in parts comes to an end."""
+    return text[: sentences.fitting(text, tokens, cost) or 1]
 
 
 def share(texts: Sequence[str], tokens: int, cost: Cost) -> list[str]:
@@ -24,11 +16,10 @@ def share(texts: Sequence[str], tokens: int, cost: Cost) -> list[str]:
 
     The first, which is the roll-up, counts as half its length. A dropped one comes back empty.
     """
-    kept = [sentences(text) for text in texts]
+    kept = [sentences.split(text) for text in texts]
     for parts in kept:
-        if (
-            parts and cost(parts[0]) > tokens / 2
-        ):  # Or one endless sentence would push out the rest.
+        # Or one endless sentence would push out the rest.
+        if parts and cost(parts[0]) > tokens / 2:
             parts[:] = [start_of(parts[0], tokens // 2, cost)]
     costs = [cost("".join(parts)) if parts else 0 for parts in kept]
     while sum(costs) > tokens:

@@ -7,27 +7,14 @@ so it needs no model and works in any script.
 import re
 from collections.abc import Iterable
 
+from memory import sentences
 from memory.recall.words import terms
 
-ENDING = (
-    r"""(?<!\b[A-Z])(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)[.!?…؟।]["'”’»)]*(?:\s+|$)"""
-    r"|[。！？][”」』）]*\s*"
-)
-SENTENCE = re.compile(f".*?(?:{ENDING}|\n|$)")
 WORD = re.compile(r"[^\W\d]+|\d+")
 NUMBER = re.compile(r"[A-Za-z]*\d[A-Za-z\d]*")
 STEM = 5  # Letters. In a language that has no stemmer here, what follows is mostly inflection.
 SAME = 0.8  # A sentence that shares this much with an earlier one repeats it.
 MANY_CAPITALS = 0.25  # Of the words. Past this, as in German, a capital does not mark a name.
-
-
-def sentences(text: str) -> list[str]:
-    """With their spacing, so that they join up again."""
-    return [found for found in SENTENCE.findall(text) if found]
-
-
-def is_finished(sentence: str) -> bool:
-    return re.search(f"(?:{ENDING})$", sentence) is not None
 
 
 def grounded(claims: Iterable[str], source: str, share: float) -> list[str]:
@@ -59,5 +46,5 @@ def _stems(text: str) -> set[str]:
 
 def _names(text: str) -> list[str]:
     """A sentence's first word has a capital whatever it is."""
-    later = (word for sentence in sentences(text) for word in WORD.findall(sentence)[1:])
+    later = (word for sentence in sentences.split(text) for word in WORD.findall(sentence)[1:])
     return [word for word in later if len(word) > 1 and word[0].isupper()]

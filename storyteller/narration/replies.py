@@ -2,13 +2,7 @@
 
 import re
 
-# A full stop counts only before a space, and not after a title or an initial.
-SENTENCE_END = re.compile(
-    r"""(?:(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\b[A-HJ-Z])\.|[!?…؟।])
-        ["'”’»)*_]*+(?!\S)
-      | [。！？]["”’」』）*]*+""",
-    re.VERBOSE,
-)
+from memory import sentences
 
 
 def tidy(text: str) -> str:
@@ -18,7 +12,7 @@ def tidy(text: str) -> str:
 
 def to_last_sentence(text: str) -> str:
     """Drop the unfinished sentence of a reply that the length limit cut."""
-    ends = [match.end() for match in SENTENCE_END.finditer(text)]
+    ends = [match.end() for match in re.finditer(sentences.END, text)]
     # Rather end before a speech than inside it, unless that loses most of the reply.
     whole = [end for end in ends if end > len(text) / 2 and not _in_speech(text[:end])]
     return text[: (whole or ends or [len(text)])[-1]]

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from django.db.models import QuerySet
 
+from memory import sentences
 from memory.scene import Note, Start
 from stories.history.line import Line
 from stories.models import Passage
@@ -19,7 +20,7 @@ from storyteller.narration.players import Cast
 
 LOOK_BACK = 50  # Passages. A prompt from longer ago is not in the model's cache anyway.
 PER_PASSAGE = PER_MESSAGE + 3  # With its cue.
-BREAK = re.compile(r"\n\s*|(?<=[.!?])\s+|(?<=[。！？])")
+BREAK = re.compile(rf"\n\s*|{sentences.GAP}")
 COLUMNS = ("story_id", "depth", "turn", "kind", "author_id", "wording", "text")
 
 
