@@ -26,7 +26,7 @@ from stories.history.carrying import Planted, plant
 from stories.history.line import Line
 from stories.models import SavePoint, Scenario, Story
 
-INDEX_STEPS = 6  # A few hundred turns. The rest is indexed in the background once it is open.
+INDEX_STEPS = 6  # A few hundred turns. The server indexes the rest in the background.
 
 
 def store_story(source: document.Story, owner: User) -> Story:

@@ -76,6 +76,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "storyteller.play.news.after_saving",
+    "storyteller.narration.arrivals.watch",
 ]
 
 ROOT_URLCONF = "storyteller.urls"

@@ -4,6 +4,7 @@ The listed pieces are those of one line, from its opening on with no gap. So the
 says both whether the line has changed and where to go on from.
 """
 
+import threading
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -21,6 +22,8 @@ PIECES_A_STEP = 800
 PASSAGES_A_STEP = 256
 CHARACTERS_A_STEP = 100_000
 
+_stepping = threading.Lock()  # Or two callers would work out the same step, and one in vain.
+
 
 @dataclass
 class Step:
@@ -31,6 +34,11 @@ class Step:
 
 def index(story_id: int) -> bool:
     """Do one short step of the work that needs no model. Returns whether there may be more."""
+    with _stepping:
+        return _step(story_id)
+
+
+def _step(story_id: int) -> bool:
     # The slow part is done without the write lock, and dropped if the story changed meanwhile.
     with snapshot():
         state = _state(story_id)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from stories.models import Head
 from storyteller import background
-from storyteller.narration import attendant, claims, drafts, live, model, runner
+from storyteller.narration import arrivals, attendant, claims, drafts, live, model, runner
 from storyteller.play import audience
 
 # A player who starts Storyteller to play should have the model first.
@@ -20,6 +20,7 @@ async def start() -> None:
     background.attach()
     await background.in_thread(runner.fail_unfinished)
     background.start(_resume_chores())
+    background.start(arrivals.attend())
 
 
 async def stop() -> None:
