@@ -49,6 +49,9 @@ CARRIED = {
 }
 DERIVED = {"lore.Trigger", "recall.Piece", "recall.Shelf", "world.Snapshot"}
 LEFT_BEHIND = {"stories.Narration", "household.HouseholdNarrator"}
+# These name members, who belong to one household.
+LEFT_BEHIND |= {"stories.Character", "stories.StoryShare", "stories.ScenarioShare"}
+LEFT_BEHIND |= {"household.Invitation", "household.WrongPassword"}
 APPS_LEFT_BEHIND = {"narration", "admin", "auth", "contenttypes", "sessions"}
 TESTED_APART = {"stories.Scenario"}
 
