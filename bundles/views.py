@@ -48,7 +48,7 @@ def import_page(request: MemberRequest) -> HttpResponse:
 
 def _import(request: MemberRequest) -> HttpResponse:
     chosen, member = request.POST.get("lore_into", ""), request.user
-    lore_into = playable(request, int(chosen)) if chosen.isdecimal() else None
+    lore_into = playable(request, int(chosen[:20])) if chosen.isdecimal() else None
     files = [File(sent.name or "", sent.read()) for sent in request.FILES.getlist("files")]
 
     def progress(doing: str) -> None:

@@ -35,6 +35,7 @@ def test_a_strangers_story_is_neither_exported_nor_given_lore(client):
 
     assert client.get(f"/stories/{story.pk}/export/?format=text").status_code == 404
     assert drop(client, LORE, lore_into=story.pk).status_code == 404
+    assert drop(client, LORE, lore_into="9" * 5000).status_code == 404
     assert story.title not in client.get("/import/").text
 
 
