@@ -108,6 +108,33 @@ def test_the_box_keeps_its_focus_and_draft_through_a_narration_and_a_reload(read
     reader.shows(OPENING, "Count.", "One two three four.")
 
 
+def test_each_tab_keeps_its_own_draft(reader):
+    reader.box.fill("first")
+    other = Reader(reader.page.context.new_page()).open(reader.story)
+    expect(other.box).to_have_value("first")
+    other.box.fill("second")
+
+    reader.page.reload()
+
+    expect(reader.box).to_have_value("first")
+
+
+def test_unsaved_words_in_a_panel_or_an_edit_are_not_dropped_unasked(reader):
+    page, asked = reader.page, []
+    page.on("dialog", lambda question: (asked.append(question.message), question.dismiss()))
+    reader.press("Story panel", "Set-up")
+    page.get_by_label("Premise").fill("A drowned town.")
+
+    reader.press("Prompt")
+    reader.tool(OPENING, "Edit")
+    page.get_by_role("textbox", name="Text").fill("Changed.")
+    page.keyboard.press("Escape")
+
+    expect(page.get_by_role("textbox", name="Text")).to_be_visible()
+    expect(page.get_by_label("Premise")).to_have_value("A drowned town.")
+    assert len(asked) == 2
+
+
 def test_stop_keeps_the_words(reader, standin, hold):
     standin.say("One two three.", hold=hold, after=2)
     reader.press("Continue")

@@ -9,13 +9,19 @@ let socket;
 let pause;
 let hasTyped = false; // Since the last Send.
 
-function keepDraft() {
-  const kind = move.querySelector(":checked");
-  box.placeholder = kind.dataset.hint;
+function fitBox() {
+  box.placeholder = move.querySelector(":checked").dataset.hint;
   box.style.height = "auto";
   box.style.height = `${box.scrollHeight + 2}px`;
+}
+
+function keepDraft() {
+  fitBox();
   try {
-    localStorage.setItem(DRAFT, JSON.stringify({ kind: kind.value, text: box.value }));
+    // Each tab keeps its own through a reload, and a new tab starts with the last one typed.
+    for (const storage of [sessionStorage, localStorage]) {
+      storage.setItem(DRAFT, JSON.stringify({ kind: move.elements.kind.value, text: box.value }));
+    }
   } catch {
     // Storage is full. The words are still in the box.
   }
@@ -83,12 +89,12 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-const draft = JSON.parse(localStorage.getItem(DRAFT));
+const draft = JSON.parse(sessionStorage.getItem(DRAFT) ?? localStorage.getItem(DRAFT));
 if (draft) {
   box.value = draft.text;
   move.elements.kind.value = draft.kind;
 }
-keepDraft();
+fitBox();
 if (hasKeyboard) box.focus();
 
 if (location.hash === "#begin") {

@@ -5,12 +5,21 @@ const panelToggle = document.getElementById("panel-toggle");
 const tabs = [...panel.querySelectorAll("[data-tab]")];
 const coversStory = matchMedia("(max-width: 60rem)");
 
+function hasUnsaved(place) {
+  const fields = place.querySelectorAll("textarea, input[type=text], input[type=number]");
+  return [...fields].some((field) => field.value !== field.defaultValue);
+}
+
+function mayLeave(place) {
+  return !hasUnsaved(place) || confirm(play.dataset.unsaved);
+}
+
 function showPanel(shown) {
   panel.hidden = !shown;
   panelToggle.ariaExpanded = shown;
   play.querySelector("main").inert = shown && coversStory.matches;
   // A closed panel must stop refreshing, but one with a form keeps what was typed in it.
-  if (!shown && !panelBody.dataset.typed) htmx.swap(panelBody, "", { swapStyle: "innerHTML" });
+  if (!shown && !hasUnsaved(panelBody)) htmx.swap(panelBody, "", { swapStyle: "innerHTML" });
 }
 
 function uncoverStory() {
@@ -19,7 +28,6 @@ function uncoverStory() {
 
 function select(name) {
   for (const tab of tabs) tab.ariaPressed = tab.dataset.tab === name;
-  delete panelBody.dataset.typed;
 }
 
 document.addEventListener("click", async ({ target }) => {
@@ -28,7 +36,7 @@ document.addEventListener("click", async ({ target }) => {
   if (button === panelToggle && panel.hidden) {
     showPanel(true);
     const last = tabs.find((tab) => tab.ariaPressed === "true") ?? tabs[0];
-    if (!panelBody.dataset.typed) last.click();
+    if (!hasUnsaved(panelBody)) last.click();
     last.focus();
   } else if (button === panelToggle || button?.id === "panel-close") {
     showPanel(false);
@@ -49,7 +57,17 @@ document.addEventListener("click", async ({ target }) => {
 });
 
 dialog.addEventListener("dialog-done", () => dialog.close());
-panelBody.addEventListener("input", () => (panelBody.dataset.typed = "yes"));
+dialog.addEventListener("cancel", (event) => mayLeave(dialog) || event.preventDefault());
+// Captured, so that it comes before the tab's own request.
+play.addEventListener(
+  "click",
+  (event) => {
+    if (event.target.closest("[data-tab], [data-panel]") && !mayLeave(panelBody)) {
+      event.stopPropagation();
+    }
+  },
+  true,
+);
 panel.addEventListener("keydown", ({ key }) => key === "Escape" && panelToggle.click());
 coversStory.addEventListener("change", () => showPanel(!panel.hidden));
 
