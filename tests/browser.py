@@ -45,7 +45,8 @@ class Watch:
         self._url = url
         self._contexts = []
         self._seen = []
-        self._allowed = []
+        # htmx logs these when a newer request replaces one. A real failure logs more.
+        self._allowed = ["htmx:sendAbort", "htmx:afterRequest"]
 
     def __enter__(self):
         return self

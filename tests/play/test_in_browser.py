@@ -98,7 +98,7 @@ def test_the_box_keeps_its_focus_and_draft_through_a_narration_and_a_reload(read
     reader.page.get_by_label("Say").check()
     reader.box.press_sequentially("Next")
     reader.box.press("Enter")
-    expect(reader.page.get_by_role("alert")).to_contain_text("still writing")
+    expect(reader.page.locator("#notice")).to_contain_text("still writing")
     reader.page.reload()
 
     expect(reader.box).to_have_value("Next")
@@ -158,17 +158,17 @@ def test_a_second_tab_follows_and_a_stale_one_loses_nothing(reader, browser):
     stale.shows(OPENING)
     stale.box.fill("mine")
     stale.press("Send")
-    expect(cut_off.get_by_role("alert")).to_contain_text("moved on")
+    expect(cut_off.locator("#notice")).to_contain_text("moved on")
     stale.shows(OPENING, "a", "A")
     expect(stale.box).to_have_value("mine")
 
 
 def test_a_page_outlives_a_restart(reader, server, browser):
-    browser.allow(*SERVER_DOWN, "htmx:afterRequest")
+    browser.allow(*SERVER_DOWN)
     server.stop()
     reader.box.fill("a")
     reader.press("Send")
-    expect(reader.page.get_by_role("alert")).to_contain_text("not answering")
+    expect(reader.page.locator("#notice")).to_contain_text("not answering")
 
     server.start()
     reader.press("Send")
