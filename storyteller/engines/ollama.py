@@ -63,6 +63,7 @@ class OllamaEngine:
     def _body(self, model: str, request: Request) -> dict[str, Any]:
         options = asdict(request.sampling) | {
             "num_ctx": self._context,  # Any change, leaving it out included, reloads the model.
+            "repeat_last_n": replies.REPEAT_RANGE,
             "num_predict": replies.max_tokens(request),
         }
         if request.stop:  # Even an empty list would replace the model's own.

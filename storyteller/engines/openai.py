@@ -103,6 +103,7 @@ def _body(model: str, request: Request) -> dict[str, Any]:
         "messages": replies.messages(request),
         "max_tokens": replies.max_tokens(request),
         "repetition_penalty": request.sampling.repeat_penalty,  # vLLM's name for it.
+        "repeat_last_n": replies.REPEAT_RANGE,
         "stream": True,
         "stream_options": {"include_usage": True},
         "chat_template_kwargs": {"enable_thinking": False},

@@ -45,8 +45,15 @@ class Indexer:
         self.done.add(story_id)
 
     async def _lull(self) -> None:
-        while self.requests or live.by_story or time.monotonic() < self.answered_at + QUIET_SECONDS:  # noqa: ASYNC110
+        while self._is_busy():  # noqa: ASYNC110
             await asyncio.sleep(QUIET_SECONDS)
+
+    def _is_busy(self) -> bool:
+        # A narration that failed stays listed, with its words, until the player deals with it.
+        narrating = any(each.task and not each.task.done() for each in live.by_story.values())
+        return (
+            narrating or bool(self.requests) or time.monotonic() < self.answered_at + QUIET_SECONDS
+        )
 
 
 _indexer: Indexer | None = None
