@@ -33,8 +33,11 @@ def choose(scene: Scene) -> Choice:
     ranked = ranking.rank(found, scene.move)
     told = [note for note in (*scene.held, *choice.chosen) if note.kind in KINDS]
     known = [set(words.terms(note.text)) for note in told] if ranked.worthy else []
+    typed = {n.key for n, turns in scene.held.items() if turns == 0 and n not in scene.told_here}
     for score, piece in ranked.worthy:
         note = _note(piece, score, _why(piece))
+        if note.key in typed:  # The draft called it up, so the move must not spend its room again.
+            room -= scene.cost(note.text)
         terms = set(words.terms(note.text))
         # However alike two sentences are, one is no repeat if only it has what the move names.
         named = piece.terms & found.terms if scene.move else frozenset()

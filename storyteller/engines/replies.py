@@ -11,10 +11,10 @@ from storyteller.engines.protocol import EngineError, Finish, Request
 from storyteller.engines.thinking import ProseFilter
 
 # A slow CPU loads the model and reads a long prompt in silence, and the player can always stop it.
-# Tokens that the repeat penalty looks back over. The usual 64 never reach the last reply.
-REPEAT_RANGE = 320
 FIRST_WORD_SECONDS = 30 * 60.0
 NEXT_WORD_SECONDS = 2 * 60.0
+# Tokens that the repeat penalty looks back over. The usual 64 never reach the last reply.
+REPEAT_RANGE = 320
 
 
 @dataclass(frozen=True)

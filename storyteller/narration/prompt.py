@@ -102,7 +102,8 @@ def build(ask: Ask) -> Prompt:
         decided = False
 
     held = span.held()
-    free -= 0 if passage.is_input else max(meter.cost(ask.draft), reserve // 3)
+    # Notes get the same room at Send as they had while the move was typed, so no more go in.
+    free -= max(meter.cost(move), reserve // 3) - own
     scene = Scene(
         story=story,
         line=line,

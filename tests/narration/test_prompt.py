@@ -46,13 +46,14 @@ def first_passage(chat):
 
 
 def test_after_read_ahead_only_the_move_is_left_to_read(long, standin):
-    for move in islice(prose.moves(3), 12):
+    questions = ["What did the captain say of the whale, the ship and the men aboard?"]
+    for move in questions + list(islice(prose.moves(3), 11)):
         long.type(move)
         long.rested()
         long.play(move)
         assert unread(standin, standin.narrations[-1]) <= len(move + AND_THEN) + 3
 
-    assert len({first_passage(chat) for chat in standin.narrations}) in (2, 3, 4)
+    assert len({first_passage(chat) for chat in standin.narrations}) in (2, 3, 4, 5)
 
 
 def test_between_window_moves_each_prompt_extends_the_last(long, standin):
