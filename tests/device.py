@@ -80,6 +80,7 @@ class Device:
     def type(self, draft):
         self.socket.send(json.dumps({"draft": draft}))
         self.socket.ping().wait(self.patience)
+        time.sleep(0.2)  # The pong comes before the draft is handled, and a draft gets no answer.
 
     def hear(self):
         message = self.socket.recv(self.patience)

@@ -53,6 +53,7 @@ def test_after_read_ahead_only_the_move_is_left_to_read(long, standin):
         long.play(move)
         assert unread(standin, standin.narrations[-1]) <= len(move + AND_THEN) + 3
 
+    assert "[Earlier" in standin.narrations[0]["messages"][-1]["content"]
     assert len({first_passage(chat) for chat in standin.narrations}) in (2, 3, 4, 5)
 
 
