@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from stories.history.line import Line
 from stories.models import Passage, Story
+from stories.players import Player
 
 Cost = Callable[[str], int]  # The tokens that a text takes.
 
@@ -71,6 +72,7 @@ class Scene:
     room: int  # Tokens that are free now, for whoever is asked. What is chosen must fit.
     cost: Cost
     told_here: Sequence[Note] = ()  # Those of `held` that were chosen for this same place.
+    players: Sequence[Player] = ()  # None, unless several play.
 
 
 class Job(Protocol):

@@ -1,6 +1,6 @@
 """What recall tells the narrator."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from django.db import connection
@@ -10,8 +10,9 @@ from memory.recall import ranking, words
 from memory.recall.search import Found, search
 from memory.scene import Choice, Cost, Note, Scene
 from stories.history.line import Line
-from stories.models import Story
+from stories.models import Kind, Story
 from stories.models.tree import INPUTS
+from stories.players import Player, maker
 
 KINDS: tuple[str, ...] = ("recall", "memory")
 ASKED = 1000  # Characters, from the end of the move or of the newest passage.
@@ -35,7 +36,7 @@ def choose(scene: Scene) -> Choice:
     known = [set(words.terms(note.text)) for note in told] if ranked.worthy else []
     typed = {n.key for n, turns in scene.held.items() if turns == 0 and n not in scene.told_here}
     for score, piece in ranked.worthy:
-        note = _note(piece, score, _why(piece))
+        note = _note(piece, score, _why(piece), scene.players)
         if note.key in typed:  # The draft called it up, so the move must not spend its room again.
             room -= scene.cost(note.text)
         terms = set(words.terms(note.text))
@@ -46,7 +47,9 @@ def choose(scene: Scene) -> Choice:
         choice += _fit([note], room, scene.cost)
         if note in choice.chosen:
             room -= scene.cost(note.text)
-    misses = (_note(p, score, _("Not relevant enough.")) for score, p in ranked.misses)
+    misses = (
+        _note(p, score, _("Not relevant enough."), scene.players) for score, p in ranked.misses
+    )
     return choice + Choice(left_out=[note for note in misses if note.key not in held])
 
 
@@ -92,7 +95,7 @@ def _fit(notes: Iterable[Note], room: int, cost: Cost) -> Choice:
     return choice
 
 
-def _note(piece: Found, score: float, why: str) -> Note:
+def _note(piece: Found, score: float, why: str, players: Sequence[Player]) -> Note:
     key, text = f"recall:{piece.id}", " ".join(piece.words.split())
     if piece.memory_id:
         key, label = f"memory:{piece.memory_id}:{piece.version}", _("Memory")
@@ -101,8 +104,17 @@ def _note(piece: Found, score: float, why: str) -> Note:
         text = f"From {piece.document[:40]}: {text}"
     else:
         label = _("Recalled from turn %(turn)d") % {"turn": piece.turn}
-        text = f"Earlier{', the player' if piece.kind in INPUTS else ''}: {text}"
+        text = f"Earlier{_whose(piece, players)}: {text}"
     return Note(key, label, text, why, round(score, 2), piece.passage_id, piece.depth)
+
+
+def _whose(piece: Found, players: Sequence[Player]) -> str:
+    if piece.kind not in INPUTS:
+        return ""
+    if not players:
+        return ", the player"
+    name = maker(piece.author_id, players).name
+    return f", {name}'s player" if piece.kind == Kind.STORY else f", {name}"
 
 
 def _why(piece: Found) -> str:

@@ -15,6 +15,7 @@ from memory.summaries.models import Rebuild, Summary
 from memory.summaries.stretches import Stretch
 from stories.history.line import Line
 from stories.models import Passage
+from stories.players import several
 
 TOKENS_A_WORD = 1.8  # With some to spare, since models overrun.
 FACT_TOKENS = 32  # With its share of the JSON.
@@ -113,7 +114,7 @@ def for_stretch(
     """A stretch too long for one prompt is read in parts, each with the summary up to there."""
     passages = list(Line(line.story_id, stretch.depth).passages(stretch.first_depth))
     row = row or _row(passages[-1], passages[0].depth, passages[0].turn)
-    rest = questions.transcript(passages)[row.read_to :]
+    rest = questions.transcript(passages, several(line.story_id))[row.read_to :]
     words = _stretch_words(room)
     most = int(words * TOKENS_A_WORD) + questions.FACTS * FACT_TOKENS
     earlier = row.text if row.read_to and not row.edited else ""

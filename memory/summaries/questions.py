@@ -1,14 +1,20 @@
 """What the model is asked. A schema adds nothing to a prompt, so each question gives its shape."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from stories.models import Kind, Passage
+from stories.players import Player, maker
 
 FACTS = 3
 # Asked for one summary, a small model gives only the start of the stretch.
 STEPS = ("first", "then", "finally")
 FRAMES: dict[str, str] = {Kind.DO: "> {}", Kind.SAY: '> I say: "{}"', Kind.ADJUSTMENT: "[{}]"}
+NAMED_FRAMES: dict[str, str] = {
+    Kind.DO: "> {name}: {text}",
+    Kind.SAY: '> {name} says: "{text}"',
+    Kind.STORY: "{name}'s player says that this happens next:\n{text}",
+}
 QUOTED = 50  # Characters: enough to find a place in the story.
 
 # No maxLength: a large one crashes Ollama's runner, and a small one cuts a sentence.
@@ -40,8 +46,16 @@ ROLLUP = (
 )
 
 
-def transcript(passages: Iterable[Passage]) -> str:
-    return "\n\n".join(FRAMES.get(p.kind, "{}").format(p.text) for p in passages)
+def transcript(passages: Iterable[Passage], players: Sequence[Player]) -> str:
+    """Where several play, each move says whose it is."""
+
+    def framed(passage: Passage) -> str:
+        if players and passage.is_input:
+            name = maker(passage.author_id, players).name
+            return NAMED_FRAMES[passage.kind].format(name=name, text=passage.text)
+        return FRAMES.get(passage.kind, "{}").format(passage.text)
+
+    return "\n\n".join(map(framed, passages))
 
 
 def stretch_after_the_story(text: str, words: int) -> str:

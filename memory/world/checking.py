@@ -18,6 +18,7 @@ from memory.world import describing
 from memory.world import events as e
 from memory.world.evidence import Mention, Text, share_in
 from memory.world.folding import State
+from memory.world.small_words import PERSONAL
 from memory.world.trackers import Tracker
 
 NOTHING = ("see", "notice", "hear", "look", "use", "keep")
@@ -34,6 +35,13 @@ TRENDS = ["unchanged", "up", "down"]
 
 # What a weak model can neither propose nor check.
 SUBTLE = (e.Left, e.Condition, e.Relation, e.Established, e.Opened, e.Resolved)
+
+
+def holds_for_all(event: e.Event) -> bool:
+    """Whether it is as true of one player as of another. The rest of the world is about "you"."""
+    if isinstance(event, e.Established | e.Opened):
+        return PERSONAL.isdisjoint(split(event.name))
+    return isinstance(event, e.Resolved)
 
 
 class Verdict(Enum):

@@ -12,12 +12,13 @@ from django.db.models.expressions import RawSQL
 from memory.scene import Cost, Job
 from memory.world import events as e
 from memory.world import recording, state
-from memory.world.checking import SUBTLE, Check, Verdict
-from memory.world.evidence import Text
+from memory.world.checking import SUBTLE, Check, Verdict, holds_for_all
+from memory.world.evidence import Text, known_as
 from memory.world.models import Record, Status, World
 from memory.world.proposing import Proposal
 from stories.history.line import Line, continues
 from stories.models import Kind, Passage
+from stories.players import several
 from stories.prepared import prepared
 
 # Passages. Enough for a player who outruns the model; an import's past is not crawled through.
@@ -64,12 +65,15 @@ class Reading:
         if (row.status, row.claims) != (self.row.status, self.row.claims):
             return
         happened = e.decode(row.events)
+        players = [player.name for player in several(self.anchor.story_id)]
         if isinstance(self.step, Proposal):
             claims = _propose(self.step, "" if cut else answer, row, happened)
+            # Named like anyone else, a player's character would be met on every turn.
+            claims = [c for c in claims if not (isinstance(c, e.Met) and known_as(c.name, players))]
         else:
             # A choice that parses is whole: only the white space after it was cut.
             claims = e.decode(row.claims)[1:]
-            _check(self.step, answer, row, happened)
+            _check(self.step, answer, row, happened, is_together=bool(players))
         if row.status != Status.UNREADABLE:
             row.status = Status.UNCHECKED if claims else Status.READ
         row.claims, row.owed = e.encode(claims), row.owed and bool(claims)
@@ -92,13 +96,15 @@ def _propose(step: Proposal, answer: str, row: Record, happened: list[e.Event]) 
     ]
 
 
-def _check(step: Check, answer: str, row: Record, happened: list[e.Event]) -> None:
+def _check(
+    step: Check, answer: str, row: Record, happened: list[e.Event], *, is_together: bool
+) -> None:
     verdict, event = step.decide(answer)
     if not step.state.would_change(event, step.trackers):
         return  # It rested on an earlier claim, which did not stand.
-    if verdict == Verdict.APPLY:
+    if verdict == Verdict.APPLY and (not is_together or holds_for_all(event)):
         happened.append(event)
-    elif verdict == Verdict.SUGGEST:
+    elif verdict != Verdict.DROP:
         row.suggestions = e.encode([*e.decode(row.suggestions), event])
 
 

@@ -18,6 +18,12 @@ PRONOUNS = _words(
     "yo tú te él ella je toi elle ich du dich er sie es io lui lei eu você "
     "я ты вы он она 你 我 他 她"
 )
+# Words for whoever is speaking or spoken to.
+PERSONAL = _words(
+    "i me my mine myself you your yours yourself we us our player yo mi mis tú tu tus te je j moi "
+    "mon ma mes toi ton ta tes vous votre ich mich mir mein meine du dich dir dein deine io mio "
+    "mia tuo tua eu meu minha você я меня мой ты тебя твой вы вас 你 我"
+)
 LINKS = _words("of and to in on at for with from is are was that this de del y et du von und di")
 # "t" is what is left of "n't".
 DOUBTS = _words(

@@ -6,10 +6,10 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
+from stories import players
 from stories.access import open_story
 from stories.prepared import first, prepared
 from storyteller.household.owner import unguarded_owner
-from storyteller.narration import players
 
 _member = prepared(lambda pk: User.objects.filter(pk=pk, is_active=True))
 _expiry = prepared(lambda key: Session.objects.filter(pk=key).values_list("expire_date", flat=True))

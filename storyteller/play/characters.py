@@ -12,7 +12,7 @@ from django_htmx.http import trigger_client_event
 from stories.access import MemberRequest, playable
 from stories.history.change import changing
 from stories.models import Character
-from storyteller.narration.players import Player, players_of
+from stories.players import Player, players_of
 from storyteller.play import audience, fragments
 from storyteller.play.forms import CharacterForm
 

@@ -13,13 +13,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_stubs_ext import StrOrPromise
 
+from stories import players
 from stories.access import MemberRequest, playable
 from stories.history.change import Change, Refused, Stale, command, current
 from stories.history.correcting import UnseenStory
 from stories.history.line import snapshot
 from storyteller import background
 from storyteller.household.narrator import narrator_for
-from storyteller.narration import attendant, live, players, runner
+from storyteller.narration import attendant, live, runner
 from storyteller.narration.live import Live
 from storyteller.play import audience, company, fragments
 from storyteller.play.forms import CommandForm, SendForm

@@ -9,7 +9,7 @@ from stories.access import MemberRequest, playable, readable
 from stories.history import storylines
 from stories.history.change import current
 from stories.history.line import Line, snapshot
-from storyteller.narration.players import is_together
+from stories.players import is_together
 from storyteller.play import fragments
 
 
