@@ -112,6 +112,7 @@ def build(ask: Ask) -> Prompt:
         move=move,
         vector=ask.vector,
         held=held,
+        players=cast.players,
         told_here=span.notes.get(passage.pk, []),
         budget=int(room * NOTES),
         room=max(free, 0),
