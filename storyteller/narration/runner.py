@@ -6,11 +6,14 @@ import time
 from contextlib import aclosing, suppress
 
 from django.db import DatabaseError
+from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
+from stories.access import access_changed
 from stories.history import narrating
 from stories.history.change import Stale, changing
-from stories.models import Head, Narration, Passage
+from stories.models import Head, Narration, Passage, Story
+from stories.prepared import prepared
 from storyteller import background
 from storyteller.background import in_thread
 from storyteller.engines.protocol import EngineError, Finish, Overflow, Request, ThoughtAloud
@@ -31,6 +34,8 @@ SHOW_SECONDS = 0.05  # No reader follows words that come faster.
 SAVE_SECONDS = 2.0
 EXPLAIN_SECONDS = 0.4
 
+_shelved = prepared(lambda pk: Story.objects.filter(pk=pk, binned_at=None).values_list("pk"))
+
 
 def start(story_id: int, current: Live, parent: Passage, narrator: Narrator | None) -> None:
     attendant.note_play(story_id)
@@ -50,6 +55,27 @@ def fail_unfinished() -> None:
     for narration in Narration.objects.filter(failure=""):
         with changing(narration.head_id) as change:
             narrating.fail(change, narration.pk, _server_stopped(), narration.text)
+
+
+@receiver(access_changed)
+def _end_all_binned(**_signal: object) -> None:
+    for story_id, current in live.by_story.copy().items():
+        if current.task and not current.task.done():
+            background.spawn(_end_if_binned(story_id, current))
+
+
+async def _end_if_binned(story_id: int, current: Live) -> None:
+    """Free the model for others. The words so far are offered if the story is restored."""
+    if await in_thread(_shelved, story_id):
+        return
+    cause = _("The story was put in the bin while the narrator was writing. Try again.")
+    try:
+        with suppress(Stale):
+            await in_thread(_save, story_id, current, "", cause)
+    except Head.DoesNotExist:
+        live.forget(story_id, current)
+    if current.task:
+        current.task.cancel()
 
 
 async def _narrate(
@@ -197,6 +223,9 @@ class _Telling:
         running = Narration.objects.filter(pk=self.live.narration_id, failure="")
         while True:
             await asyncio.sleep(SAVE_SECONDS)
+            with suppress(DatabaseError):
+                # `storyteller member` deletes stories from another process, and can't tell us.
+                await _end_if_binned(self.story_id, self.live)
             if self.live.text != saved:
                 saved = self.live.text
                 with suppress(DatabaseError):
