@@ -22,7 +22,9 @@ class ShareForm(forms.Form):
         super().__init__(data, auto_id="share-%s")
         self.shared = shared
         given = {each.member_id: PLAY if each.may_play else READ for each in shared.shares.all()}
-        for member in User.objects.exclude(pk=shared.owner_id).order_by("pk"):
+        for member in (
+            User.objects.filter(is_active=True).exclude(pk=shared.owner_id).order_by("pk")
+        ):
             # Only rows that were changed are saved, so an old form can't give back access.
             self.fields[str(member.pk)] = forms.ChoiceField(
                 label=member.username,

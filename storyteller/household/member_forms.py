@@ -124,7 +124,7 @@ class RemovalForm(forms.Form):
 
     def __init__(self, data: Any, member: User) -> None:
         super().__init__(data)
-        others = User.objects.exclude(pk=member.pk).order_by("pk")
+        others = members.everyone().exclude(pk=member.pk)
         self.heirs = {str(other.pk): other for other in others}
         give = _("Give them to %(name)s")
         self.fields["heir"].choices = [  # type: ignore[attr-defined]

@@ -4,14 +4,17 @@ import secrets
 from datetime import timedelta
 from hashlib import sha256
 
+from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from bundles import pictures
+from stories import players
 from stories.erasing import erase
-from stories.models import ScenarioShare, StoryShare
+from stories.models import Character, Passage, ScenarioShare, Story, StoryShare
+from stories.models.tree import INPUTS
 from storyteller.household import devices
 from storyteller.household.models import Invitation, WrongPassword
 
@@ -30,8 +33,13 @@ def plain(name: str) -> str:
     return " ".join(User.normalize_username(name).casefold().split())
 
 
+def everyone() -> QuerySet[User]:
+    """Without those who were removed, and are kept only as the makers of their moves."""
+    return User.objects.filter(is_active=True).order_by("pk")
+
+
 def named(name: str) -> User | None:
-    return next((each for each in User.objects.all() if plain(each.username) == plain(name)), None)
+    return next((each for each in everyone() if plain(each.username) == plain(name)), None)
 
 
 def with_password(name: str, password: str) -> User | None:
@@ -47,7 +55,7 @@ def with_password(name: str, password: str) -> User | None:
             raise TooManyTries
         tries.create(name=plain(name), at=now)
     member = named(name)
-    if not (member and member.is_active and member.check_password(password)):
+    if not (member and member.check_password(password)):
         return None
     tries.filter(name=plain(name)).delete()
     return member
@@ -55,7 +63,8 @@ def with_password(name: str, password: str) -> User | None:
 
 def save(member: User) -> None:
     """Keep a member whose password is new. Whoever knew the old one is signed out."""
-    member.save()
+    # Not the whole row, which would bring back someone who was removed meanwhile.
+    everyone().filter(pk=member.pk).update(password=member.password)
     WrongPassword.objects.filter(name=plain(member.username)).delete()
     devices.sign_out_everywhere(member)
 
@@ -80,6 +89,8 @@ def invitation(secret: str) -> QuerySet[Invitation]:
 def remove(member: User, heir: User | None) -> None:
     """Their stories and scenarios go to the heir, or are deleted if there is none."""
     if heir:
+        for story in member.stories.all():
+            _step_down(member, story)
         StoryShare.objects.filter(story__owner=member, member=heir).delete()
         ScenarioShare.objects.filter(scenario__owner=member, member=heir).delete()
         member.stories.update(owner=heir)
@@ -87,10 +98,39 @@ def remove(member: User, heir: User | None) -> None:
     covers = set(member.scenarios.values_list("picture", flat=True))
     erase(member.stories.all())
     erase(member.scenarios.all())
-    User.objects.filter(pk=member.pk).delete()
+    _retire(member)
     transaction.on_commit(lambda: devices.sign_out_everywhere(member))
     for cover in covers:
         pictures.release(cover)
+
+
+def _step_down(member: User, story: Story) -> None:
+    """Where several have played, the old owner's character stays apart from the heir's."""
+    if not (cast := players.several(story.pk)):
+        story.characters.all().delete()
+        return
+    own = {"name": cast[0].name, "description": cast[0].description}
+    Character.objects.update_or_create(own, story=story, member=member)
+    story.passages.filter(author=None, kind__in=INPUTS).update(author=member)
+    if story.persona == cast[0].description:
+        Story.objects.filter(pk=story.pk).update(persona="", version=story.version + 1)
+
+
+def _retire(member: User) -> None:
+    """Moves with no author would pass for the story's owner's, so their maker is kept, shut out."""
+    moves = Passage.objects.filter(author=member, story=OuterRef("story"), kind__in=INPUTS)
+    member.characters.exclude(Exists(moves)).delete()
+    account = User.objects.filter(pk=member.pk)
+    if not member.characters.exists():
+        account.delete()
+        return
+    StoryShare.objects.filter(member=member).delete()
+    ScenarioShare.objects.filter(member=member).delete()
+    played = member.characters.values("story")
+    Passage.objects.filter(author=member).exclude(story__in=played).update(author=None)
+    # No chosen name holds a no-break space, so this one is free, and frees theirs.
+    name = f"{member.username} (former\N{NO-BREAK SPACE}member {member.pk})"
+    account.update(username=name, is_active=False, password=make_password(None))
 
 
 def _digest(secret: str) -> str:

@@ -23,7 +23,7 @@ def people(request: MemberRequest) -> HttpResponse:
     if request.user.is_superuser and not request.user.has_usable_password():
         return redirect("household:set_up")
     listed = _devices(request)
-    everyone = sorted(User.objects.order_by("pk"), key=lambda each: each.pk != request.user.pk)
+    everyone = sorted(members.everyone(), key=lambda each: each.pk != request.user.pk)
     context = {
         "members": [(each, [d for d in listed if d.member_id == each.pk]) for each in everyone],
         "invitations": members.open_invitations(),
@@ -77,7 +77,7 @@ def cancel_invitation(request: MemberRequest, invitation_id: int) -> HttpRespons
 @never_cache
 @form_page
 def remove(request: MemberRequest, member_id: int) -> HttpResponse:
-    member = get_object_or_404(User, pk=member_id, is_superuser=False)
+    member = get_object_or_404(members.everyone(), pk=member_id, is_superuser=False)
     form = RemovalForm(request.POST if request.method == "POST" else None, member)
     if form.is_valid():
         members.remove(member, form.heirs.get(form.cleaned_data["heir"]))

@@ -39,7 +39,7 @@ class Command(PlayerCommand):
     def list(self, **options: Any) -> None:
         owner()
         signed_in = Counter(device.member_id for device in devices.signed_in())
-        for member in User.objects.order_by("pk"):
+        for member in members.everyone():
             role = "owner" if member.is_superuser else "member"
             password = "" if member.has_usable_password() else ", no password"
             self.stdout.write(
