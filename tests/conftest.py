@@ -15,6 +15,8 @@ from tests.real_models import built_in, real_ollama  # noqa: F401
 from tests.server import Server, nobody_home
 from tests.standin import StandIn
 
+pytest.register_assert_rewrite("tests.stories.agreement")
+
 _next_test = pytest.StashKey()
 
 

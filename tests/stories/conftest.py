@@ -2,8 +2,6 @@ import pytest
 
 from tests.factories import Player
 
-pytest.register_assert_rewrite("tests.stories.agreement")
-
 
 @pytest.fixture
 def player(db):

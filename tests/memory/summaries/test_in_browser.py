@@ -10,6 +10,7 @@ def test_a_summary_is_edited_while_the_story_changes(browser, narrator, story_of
     page.get_by_role("button", name="Memory", exact=True).click()
     panel = page.locator("#summaries")
 
+    expect(page.get_by_text("Up to date.")).to_be_visible(timeout=30_000)
     panel.get_by_role("button", name="Edit").last.click()
     panel.get_by_role("textbox").fill("The whale got away.")
     page.get_by_role("button", name="Undo").click()
