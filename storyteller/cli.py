@@ -37,6 +37,7 @@ def main() -> None:
     gc.disable()
     django.setup()
     gc.freeze()
+    gc.set_threshold(50_000)  # An import or export makes many objects, and few cycles.
     gc.enable()
     try:
         execute_from_command_line(["storyteller", *arguments])
