@@ -104,7 +104,7 @@ async def read(passage, narrator, answers, verbose):
     model = model_for(narrator.choice)
     while True:
         built = prompt.build(prompt.Ask(passage, narrator, model.context, ahead=True))
-        question, _ = asking.next_question(passage, built, model, None, may_wipe=True)
+        question, _ = asking.next_question(passage, built, model, None, may_wipe=True, is_open=True)
         if question is None:
             return Record.objects.get(pk=passage.pk)
         text, cut = '""', False  # Other chores are not measured here.
