@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from memory.scene import Vector
 from stories.history import line
-from stories.history.change import Stale
+from stories.history.change import Stale, current
 from stories.models import Passage
 from storyteller.background import in_thread, start
 from storyteller.engines import embedder_for
@@ -110,6 +110,9 @@ async def _on_a_true_count(ask: Ask) -> Prompt:
 @transaction.atomic
 def _build(ask: Ask) -> Prompt:
     if not line.is_on_line(ask.passage):
+        raise Stale
+    # Notes that came after a Send had passed this place would change a prompt already read.
+    if ask.ahead and current(ask.passage.story_id).head.passage_id != ask.passage.pk:
         raise Stale
     return build(ask)
 
