@@ -5,6 +5,8 @@ thread for each hook of each middleware. All of our middleware and views are syn
 a request runs whole on a pooled thread, which keeps its connection.
 """
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any
 
@@ -12,7 +14,47 @@ from asgiref.sync import sync_to_async
 from django.core import signals
 from django.core.exceptions import RequestAborted
 from django.core.handlers.asgi import ASGIHandler
+from django.core.handlers.exception import response_for_exception
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
+
+from storyteller import background
+
+
+class Later(HttpResponse):
+    """Stands in for a response that is slow to come, so that no thread waits for it."""
+
+    def __init__(self, request: HttpRequest, make: Callable[[], Awaitable[HttpResponse]]) -> None:
+        super().__init__()
+        self.request, self.make = request, make
+
+    async def fill(self) -> None:
+        try:
+            made = await self.make()
+        except Exception as error:
+            made = await background.in_thread(response_for_exception, self.request, error)
+        self.status_code, self.content = made.status_code, made.content
+        del self["Content-Length"]
+        for name, value in made.items():
+            self[name] = value
+
+
+def later(request: HttpRequest, make: Callable[[], Awaitable[HttpResponse]]) -> HttpResponse:
+    """For a view to return. `make` runs on the loop, and is cancelled if the browser leaves."""
+    response = Later(request, make)
+    if not hasattr(request, "scope"):  # Django's test client, which doesn't come through Pages.
+        background.wait_for(response.fill())
+    return response
+
+
+async def _unless_abandoned(response: Later, receive: Any) -> bool:
+    filling, leaving = background.start(response.fill()), asyncio.ensure_future(receive())
+    try:
+        await asyncio.wait([filling, leaving], return_when=asyncio.FIRST_COMPLETED)
+        return filling.done() and not filling.cancelled()
+    finally:
+        filling.cancel()
+        leaving.cancel()
 
 
 class Pages(ASGIHandler):
@@ -31,6 +73,8 @@ class Pages(ASGIHandler):
             return
         with body:
             response = await self.respond_in_thread(scope, body)
+            if isinstance(response, Later) and not await _unless_abandoned(response, receive):
+                return
             try:
                 await self.send_response(response, send)
             finally:

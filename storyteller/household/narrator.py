@@ -25,12 +25,12 @@ _household = prepared(lambda: HouseholdNarrator.objects.order_by("pk")[:1])
 _override = prepared(lambda story_id: StoryNarrator.objects.filter(pk=story_id))
 
 
-def narrator_for(story_id: int) -> Narrator | None:
+def narrator_for(story_id: int | None) -> Narrator | None:
     """None until one is chosen. Never cached, since another process may change it."""
     household = first(_household())
     if household is None:
         return None
-    return combine(household, first(_override(story_id)))
+    return combine(household, first(_override(story_id)) if story_id else None)
 
 
 def combine(household: HouseholdNarrator, story: StoryNarrator | None = None) -> Narrator:

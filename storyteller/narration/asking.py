@@ -14,7 +14,7 @@ from storyteller.engines.protocol import Message, Request, Sampling
 from storyteller.narration import wording
 from storyteller.narration.meter import Meter
 from storyteller.narration.model import Model
-from storyteller.narration.parts import Section, messages
+from storyteller.narration.parts import Part, Section, messages
 from storyteller.narration.prompt import Prompt
 
 PLAIN = Sampling(temperature=0.0, repeat_penalty=1.0)
@@ -89,15 +89,32 @@ def _after_the_story(job: Job, prompt: Prompt) -> Request | None:
     """The story's own prompt, cut at the job's anchor, if that holds all that the job needs."""
     if _has_left(job, prompt):
         return None
+    asked = following(prompt, job.anchor, job.question, job.max_tokens)
+    return _request(job, asked) if asked else None
+
+
+def following(
+    prompt: Prompt, passage: Passage, question: str, max_tokens: int
+) -> list[Message] | None:
+    """The prompt as far as a passage, then a question. None if it would tell of what came later."""
     story = (i for i, part in enumerate(prompt.parts) if part.section == Section.STORY)
-    end = next((i for i in story if prompt.parts[i].passage_id == job.anchor.pk), None)
-    if end is None or any(part.depth > job.anchor.depth for part in prompt.parts[:end]):
+    end = next((i for i in story if prompt.parts[i].passage_id == passage.pk), None)
+    if end is None or any(part.depth > passage.depth for part in prompt.parts[:end]):
         return None
-    gap = "\n\n" if prompt.parts[end].role == "user" else ""
-    asked = messages([*prompt.parts[: end + 1], wording.cue(gap + job.question)])
-    if prompt.meter.total(asked) + job.max_tokens > prompt.context:
-        return None
-    return _request(job, asked)
+    return with_question(prompt, prompt.parts[: end + 1], question, max_tokens)
+
+
+def with_question(
+    prompt: Prompt, parts: Sequence[Part], question: str, max_tokens: int
+) -> list[Message] | None:
+    """None if that leaves no room for the answer."""
+    asked = ending_in(parts, question)
+    return asked if prompt.meter.total(asked) + max_tokens <= prompt.context else None
+
+
+def ending_in(parts: Sequence[Part], question: str) -> list[Message]:
+    gap = "\n\n" if parts[-1].role == "user" else ""
+    return messages([*parts, wording.cue(gap + question)])
 
 
 def _alone(job: Job) -> Request:

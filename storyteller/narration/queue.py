@@ -1,4 +1,4 @@
-"""One queue for each model server: narration first, then background work, then read-ahead.
+"""One queue for each model server: narration, then errands, background work and read-ahead.
 
 Narrations go round the members in turn, however many stories each of them plays.
 """
@@ -16,13 +16,14 @@ T = TypeVar("T")
 
 class Priority(IntEnum):
     NARRATION = 0
-    BACKGROUND = 1
-    READ_AHEAD = 2
-    EMBEDDING = 3
+    ERRAND = 1  # A player is waiting for this too.
+    BACKGROUND = 2
+    READ_AHEAD = 3
+    EMBEDDING = 4
 
 
 class Interrupted(Exception):
-    """A narration needed the server."""
+    """A player needed the server."""
 
 
 @dataclass(eq=False)
@@ -50,8 +51,9 @@ class Queue:
     @asynccontextmanager
     async def turn(self, ticket: Ticket) -> AsyncIterator[None]:
         self._waiting.append(ticket)
-        if ticket.priority == Priority.NARRATION and self._serving and self._serving.interrupt:
-            self._serving.interrupt()
+        serving, is_awaited = self._serving, ticket.priority <= Priority.ERRAND
+        if is_awaited and serving and serving.interrupt and ticket.priority < serving.priority:
+            serving.interrupt()
         try:
             self._call_next()
             await ticket.called.wait()
@@ -66,7 +68,7 @@ class Queue:
     async def between_narrations(
         self, priority: Priority, work: Callable[[], Coroutine[Any, Any, T]]
     ) -> T:
-        """Do work that gives way to any narration, by raising Interrupted."""
+        """Do work that gives way to what a player needs sooner, by raising Interrupted."""
         deadline = asyncio.timeout(None)
         try:
             async with deadline, self.turn(Ticket(priority, lambda: _expire(deadline))):
