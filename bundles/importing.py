@@ -8,10 +8,11 @@ from django.db import OperationalError
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from bundles import bundle, document, pictures, storing
+from bundles import bundle, document, storing
 from bundles.document import BadFile, File, Reading
 from bundles.files import LARGEST_FILE, too_large
 from stories.models import Scenario, Story
+from stories.pictures import cleaning
 
 Progress = Callable[[str], None]  # Is told what is being done.
 
@@ -84,8 +85,8 @@ def _store(reading: Reading, owner: User, lore_into: Story | None) -> tuple[Stor
         content = document.Scenario(title=content.title, lore=content.cards)
     if content.picture:
         try:
-            content.picture = pictures.clean(content.picture)
-        except BadFile as error:
+            content.picture = cleaning.clean(content.picture)
+        except cleaning.BadPicture as error:
             content.picture = None
             reading.notes.append(_("The picture was left out. %(why)s") % {"why": error})
     return storing.store_scenario(content, owner), _("New scenario")

@@ -8,13 +8,14 @@ import msgspec
 from django.db.models import QuerySet
 from msgspec import Struct
 
-from bundles import document, pictures
+from bundles import document
 from memory.direction.models import Answer, Interval, Suggestion
 from memory.world import events
 from memory.world.models import Record, World
 from stories.history.carrying import passage_rows
 from stories.history.line import snapshot
 from stories.models import Scenario, Story, Wording
+from stories.pictures import files
 
 SETUP = ("title", "premise", "instructions", "persona", "authors_note")
 Part = TypeVar("Part", bound=Struct)
@@ -56,7 +57,7 @@ def load_scenario(scenario: Scenario, *, picture: bool = True) -> document.Scena
     lists = ("description", "tags", "openings", "lore", "trackers")
     fields = setup_of(scenario) | {name: getattr(scenario, name) for name in lists}
     loaded = msgspec.convert(fields, document.Scenario)
-    loaded.picture = pictures.read(scenario.picture) if picture else None
+    loaded.picture = files.read(scenario.picture) if picture else None
     return loaded
 
 

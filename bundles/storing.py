@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from msgspec.structs import asdict
 
-from bundles import document, pictures
+from bundles import document
 from bundles.checking import check
 from bundles.loading import setup_of
 from memory.direction.models import Answer, Interval, Suggestion
@@ -25,6 +25,7 @@ from stories import bulk
 from stories.history.carrying import Planted, plant
 from stories.history.line import Line
 from stories.models import SavePoint, Scenario, Story
+from stories.pictures import files
 
 INDEX_STEPS = 6  # A few hundred turns. The server indexes the rest in the background.
 
@@ -58,7 +59,7 @@ def store_story(source: document.Story, owner: User) -> Story:
 
 
 def store_scenario(source: document.Scenario, owner: User) -> Scenario:
-    """Its picture, if it has one, must have come from `pictures.clean`."""
+    """Its picture, if it has one, must have come from `cleaning.clean`."""
     source = check(source)
     with transaction.atomic():
         return Scenario.objects.create(
@@ -68,7 +69,7 @@ def store_scenario(source: document.Scenario, owner: User) -> Scenario:
             openings=source.openings,
             lore=msgspec.to_builtins(source.lore),
             trackers=msgspec.to_builtins(source.trackers),
-            picture=pictures.keep(source.picture) if source.picture else "",
+            picture=files.keep(source.picture) if source.picture else "",
             **setup_of(source),
         )
 

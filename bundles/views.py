@@ -7,14 +7,14 @@ from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import F, TextField, Value
 from django.db.models.functions import Coalesce, Left, NullIf
-from django.http import Http404, HttpResponse, HttpResponseBadRequest
+from django.http import HttpResponse, HttpResponseBadRequest
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
-from django.views.decorators.cache import cache_control, never_cache
+from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from bundles import pictures, scenarios
+from bundles import scenarios
 from bundles.document import BadFile, File
 from bundles.exporting import Export, export_scenario, export_story
 from bundles.files import LARGEST_FILE
@@ -25,6 +25,7 @@ from bundles.storing import store_story
 from stories import sharing
 from stories.access import MemberRequest, playable, readable
 from stories.models import Scenario, Story
+from stories.pictures import holders
 
 STORIES_OFFERED = 200
 SCENARIOS_A_PAGE = 12
@@ -114,17 +115,6 @@ def show_scenario(request: MemberRequest, scenario_id: int) -> HttpResponse:
     return render(request, "bundles/scenario.html", {"scenario": scenario, "form": form})
 
 
-@cache_control(private=True, max_age=365 * 24 * 3600, immutable=True)
-@require_safe
-def scenario_picture(request: MemberRequest, scenario_id: int, digest: str) -> HttpResponse:
-    get_object_or_404(
-        Scenario.objects.readable_by(request.user).only("pk"), pk=scenario_id, picture=digest
-    )
-    if (picture := pictures.read(digest)) is None:
-        raise Http404
-    return HttpResponse(picture, "image/webp")
-
-
 @never_cache
 @require_safe
 def download_scenario(request: MemberRequest, scenario_id: int) -> HttpResponse:
@@ -142,7 +132,7 @@ def delete_scenario(request: MemberRequest, scenario_id: int) -> HttpResponse:
     with transaction.atomic():
         scenario = _owned(request, scenario_id)
         scenario.delete()
-        pictures.release(scenario.picture)
+        holders.release(scenario.picture)
     messages.info(request, _("“%(title)s” is deleted.") % {"title": scenario.title})
     return redirect("stories:library")
 

@@ -1,6 +1,8 @@
 """The longest texts that a player may give, in characters."""
 
 NAME = 200
+ALT = 1000  # What a picture shows.
+APPEARANCE = 2000
 MOVE = 20_000
 SETUP = 50_000
 PASSAGE = 1_000_000  # An opening may be a whole novel.

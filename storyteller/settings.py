@@ -21,6 +21,7 @@ HOST_NAMES = os.environ.get("STORYTELLER_HOSTS", "").lower().replace(",", " ").s
 
 MB = 1024 * 1024
 BODY_LIMIT = 2 * MB
+PICTURE_BODY = 52 * MB
 # Routes that take more, by URL name.
 BODY_LIMITS = {
     # A passage may be a million characters, and a form spends up to 12 bytes on each.

@@ -24,6 +24,7 @@ urlpatterns = [
     path("favicon.ico", assets.serve, {"name": "icon.svg"}),  # For the admin, which names none.
     path("", until_chosen(library), name="home"),
     path("", include("stories.urls")),
+    path("", include("stories.pictures.urls")),
     path("", include("storyteller.household.urls")),
     path("", include("bundles.urls")),
     path("settings/direction/", owner_only(household_interval), name="review_interval"),

@@ -12,11 +12,12 @@ from django.urls import URLResolver, get_resolver
 from websockets import InvalidStatus
 from websockets.sync.client import connect
 
-from bundles import pictures
 from bundles.exporting import FORMATS
 from memory.lore.models import Card
 from memory.summaries.models import Summary
 from stories.models import Passage, Scenario, Story
+from stories.pictures import cleaning
+from stories.pictures import files as pictures
 from storyteller import asgi
 from storyteller.household import devices, members
 from storyteller.household.models import Invitation
@@ -54,6 +55,7 @@ WHO_MAY = {
     **routes(AUTHOR, "share/ delete/", SCENARIO),
     **routes(AUTHOR, "bin/<story_id>/restore/"),
     **routes(AUTHOR, "share/ bin/", STORY),
+    **routes(READERS, "<digest>.webp", STORY),
     **routes(READERS, ". now/ earlier/<depth>/ export/ leave/", STORY),
     **routes(
         PLAYERS,
@@ -127,8 +129,9 @@ def home(settings, transactional_db):
     story.passages.filter(pk=ids["passage_id"]).update(text=SECRET)
     for rows in (story.documents, story.save_points, story.branches):
         rows.update(name=SECRET)
-    cover = pictures.keep(pictures.clean(picture()))
+    cover = pictures.keep(cleaning.clean(picture()))
     scenario = Scenario.objects.create(owner=people["author"], title=SECRET, picture=cover)
+    Story.objects.update(cover=cover)
     for shared in (story, scenario):
         shared.shares.create(member=people["reader"])
         shared.shares.create(member=people["player"], may_play=True)

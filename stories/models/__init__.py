@@ -1,4 +1,5 @@
 from stories.models.head import Head, LineStep, Narration
+from stories.models.pictures import CastMember, Picture, Portrait, WaitingPicture
 from stories.models.scenario import Scenario
 from stories.models.sharing import Character, ScenarioShare, StoryShare
 from stories.models.story import Story
@@ -6,16 +7,20 @@ from stories.models.tree import Branch, Kind, Passage, SavePoint, Wording
 
 __all__ = [
     "Branch",
+    "CastMember",
     "Character",
     "Head",
     "Kind",
     "LineStep",
     "Narration",
     "Passage",
+    "Picture",
+    "Portrait",
     "SavePoint",
     "Scenario",
     "ScenarioShare",
     "Story",
     "StoryShare",
+    "WaitingPicture",
     "Wording",
 ]

@@ -25,7 +25,7 @@ class StoryQuerySet(models.QuerySet["Story"]):
     def with_bookmark(self) -> Self:
         """For a list: where each story is being read, and none of its long texts."""
         blank = models.Value("", models.TextField())
-        return self.only("title", "binned_at").annotate(
+        return self.only("title", "cover", "binned_at").annotate(
             played_at=models.F("head__played_at"),
             turn=models.F("head__passage__turn"),
             words=Left(Coalesce(NullIf("head__passage__text", blank), "premise"), 240),
@@ -41,6 +41,7 @@ class Story(models.Model):
     authors_note = models.TextField(_("author’s note"), max_length=limits.SETUP, blank=True)
     # Rises with each save of the fields above, so that a stale form can be refused.
     version = models.PositiveIntegerField(default=0)
+    cover = models.CharField(max_length=64, blank=True, help_text="The SHA-256 of its file.")
     created_at = models.DateTimeField(default=timezone.now)
     binned_at = models.DateTimeField(null=True, blank=True)
 

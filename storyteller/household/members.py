@@ -10,11 +10,11 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from bundles import pictures
 from stories import players
 from stories.erasing import erase
 from stories.models import Character, Passage, ScenarioShare, Story, StoryShare
 from stories.models.tree import INPUTS
+from stories.pictures import holders
 from storyteller.household import devices
 from storyteller.household.models import Invitation, WrongPassword
 
@@ -95,13 +95,12 @@ def remove(member: User, heir: User | None) -> None:
         ScenarioShare.objects.filter(scenario__owner=member, member=heir).delete()
         member.stories.update(owner=heir)
         member.scenarios.update(owner=heir)
-    covers = set(member.scenarios.values_list("picture", flat=True))
+    covers = member.scenarios.values_list("picture", flat=True)
+    holders.release(*covers, *holders.held_by(member.stories.all()))
     erase(member.stories.all())
     erase(member.scenarios.all())
     _retire(member)
     transaction.on_commit(lambda: devices.sign_out_everywhere(member))
-    for cover in covers:
-        pictures.release(cover)
 
 
 def _step_down(member: User, story: Story) -> None:

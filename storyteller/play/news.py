@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 
+from stories.pictures.news import pictures_changed
 from storyteller import background
 from storyteller.narration import attendant
 from storyteller.play import audience, fragments
@@ -24,3 +26,9 @@ def after_saving(
         return response
 
     return middleware
+
+
+@receiver(pictures_changed)
+def show_pictures(story_id: int, passage_id: int | None, **sent: object) -> None:
+    if audience.watches(story_id):
+        audience.tell(story_id, fragments.news())

@@ -12,7 +12,6 @@ from pathlib import Path
 from django.db import connection
 from django.template.defaultfilters import filesizeformat
 
-from bundles import pictures
 from memory.recall import checking as search
 from memory.recall.models import Piece, Shelf
 from memory.world import state
@@ -20,6 +19,7 @@ from memory.world.models import Snapshot
 from stories.history import checking as history
 from stories.history.line import snapshot
 from stories.models import Head, LineStep, Scenario, Story
+from stories.pictures import files
 from storyteller import engines
 from storyteller.home import BACKUPS, exposed, make_private
 from storyteller.household.models import HouseholdNarrator
@@ -103,7 +103,7 @@ def memory(home: Path) -> Iterator[Problem]:
 
 def media(home: Path) -> Iterator[Problem]:
     for scenario in Scenario.objects.exclude(picture="").only("title", "picture"):
-        data = pictures.read(scenario.picture)
+        data = files.read(scenario.picture)
         if data is None or hashlib.sha256(data).hexdigest() != scenario.picture:
             yield Problem(
                 f"The picture of “{scenario}” is {'missing' if data is None else 'damaged'}.",

@@ -29,7 +29,7 @@ SCHEMA = HERE.parents[1] / "docs" / "bundle.schema.json"
 
 # Each model whose rows must come back the same: the way to its story, and the fields that may not.
 CARRIED = {
-    "stories.Story": ("pk", "version binned_at"),
+    "stories.Story": ("pk", "version binned_at cover"),
     "stories.Branch": ("story", ""),
     "stories.Passage": ("story", ""),
     "stories.Wording": ("passage__story", ""),
@@ -53,6 +53,8 @@ LEFT_BEHIND = {"stories.Narration", "household.HouseholdNarrator"}
 LEFT_BEHIND |= {"stories.Character", "stories.StoryShare", "stories.ScenarioShare"}
 LEFT_BEHIND |= {"household.Invitation", "household.WrongPassword"}
 APPS_LEFT_BEHIND = {"narration", "admin", "auth", "contenttypes", "sessions"}
+LEFT_BEHIND |= {"stories.WaitingPicture"}
+LEFT_BEHIND |= {"stories.Picture", "stories.CastMember", "stories.Portrait"}
 TESTED_APART = {"stories.Scenario"}
 
 

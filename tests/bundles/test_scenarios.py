@@ -4,12 +4,13 @@ import pytest
 from django.contrib.auth.models import User
 from PIL import Image
 
-from bundles import bundle, document, pictures, scenarios
-from bundles.document import BadFile, Card
+from bundles import bundle, document, scenarios
+from bundles.document import Card
 from bundles.exporting import export_scenario
 from bundles.loading import load_scenario
 from memory.world.models import World
 from stories.models import Scenario, Story
+from stories.pictures import cleaning
 from tests.bundles.helpers import HEALTH, bring, picture
 from tests.factories import Player
 
@@ -86,18 +87,19 @@ def test_with_no_opening_the_narrator_begins(client):
 def test_a_picture_is_made_small_and_upright_and_loses_its_metadata():
     exif = Image.Exif()
     exif[0x0112], exif[0x010E] = 6, "At home"
-    cleaned = pictures.clean(picture((2000, 1000), "JPEG", exif=exif))
-    assert Image.open(io.BytesIO(cleaned)).size == (384, 768) and b"At home" not in cleaned
+    cleaned = cleaning.clean(picture((2000, 1000), "JPEG", exif=exif))
+    assert Image.open(io.BytesIO(cleaned)).size == (1000, 2000) and b"At home" not in cleaned
 
 
 def test_a_bad_picture_is_left_out_and_the_rest_arrives(monkeypatch):
     arrival = arrive(picture=b"<svg onload='alert(1)'/>")
     assert not arrival.target.picture and "picture was left out" in arrival.notes[0]
-    monkeypatch.setattr(pictures, "MOST_PIXELS", 100)
-    with pytest.raises(BadFile, match="pixels"):
-        pictures.clean(picture())
+    monkeypatch.setattr(cleaning, "MOST_PIXELS", 100)
+    with pytest.raises(cleaning.BadPicture, match="pixels"):
+        cleaning.clean(picture())
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_picture_goes_with_the_last_scenario_that_shows_it(client, media):
     first, second = arrive().target, arrive().target
     client.post(f"{first.get_absolute_url()}delete/")

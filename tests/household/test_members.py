@@ -11,8 +11,8 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from bundles import pictures
 from stories.models import Passage, Scenario, Story
+from stories.pictures import files as pictures
 from storyteller.household import devices, lan, members
 from storyteller.household.member_forms import JoinForm
 from storyteller.household.models import Invitation, StoryNarrator, WrongPassword

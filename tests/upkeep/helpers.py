@@ -1,8 +1,9 @@
 import sqlite3
 from contextlib import closing
 
-from bundles import pictures
 from stories.models import Scenario
+from stories.pictures import cleaning
+from stories.pictures import files as pictures
 from storyteller.home import DATABASE
 from storyteller.household.owner import owner
 from tests.bundles.helpers import picture
@@ -15,7 +16,7 @@ def sql(folder, statement):
 
 
 def pictured():
-    digest = pictures.keep(pictures.clean(picture()))
+    digest = pictures.keep(cleaning.clean(picture()))
     return Scenario.objects.create(owner=owner(), title="The Pilot", picture=digest)
 
 

@@ -12,9 +12,10 @@ from zipfile import ZIP_LZMA
 
 import pytest
 
-from bundles import pictures
 from bundles.exporting import export_scenario, export_story
 from stories.models import Story
+from stories.pictures import files as pictures
+from stories.pictures import holders
 from storyteller import home
 from storyteller.upkeep import Trouble, archive
 from storyteller.upkeep.backup import back_up
@@ -82,7 +83,7 @@ def test_a_backup_is_one_moment_whatever_is_written_and_deleted_meanwhile(folder
         if len(pauses) > 2:  # The key and the picture come before the moment.
             player.play("a")
             player.story.owner.scenarios.all().delete()
-            pictures.release(scenario.picture)
+            holders.release(scenario.picture)
 
     restore(empty, back_up(folder, pause=meddle))
 

@@ -4,8 +4,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
-from bundles.disk import write_whole
 from bundles.exporting import FORMATS, Export, export_scenario, export_story
+from stories.disk import write_whole
 from stories.models import Scenario, Story
 from storyteller import home
 from storyteller.management.base import PlayerCommand

@@ -1,0 +1,41 @@
+"""Which of the cast a name means, and who is in a scene."""
+
+from collections.abc import Sequence
+
+from memory.lore import words
+from memory.world import state
+from stories.history import line
+from stories.models import CastMember, Passage
+from stories.pictures import cast
+
+
+def in_scene(passage: Passage) -> list[CastMember]:
+    """Those whom its turn names, then the players, then those whom the world has as present.
+
+    It reads nothing past the passage, and makes one query if the story has no cast.
+    """
+    everyone = cast.of(passage.story_id)
+    if not everyone:
+        return []
+    text, parent = passage.text, passage.parent
+    if parent and passage.answers(parent):
+        text += f"\n{parent.text}"
+    found = named_in(text, everyone) + [someone for someone in everyone if someone.is_player]
+    if line.is_on_line(passage):
+        people = state.at(line.Line.to(passage)).people.values()
+        found += named_in("\n".join(each.name for each in people if each.present), everyone)
+    return list(dict.fromkeys(found))
+
+
+def named_in(text: str, everyone: Sequence[CastMember]) -> list[CastMember]:
+    """By their whole name, or by a capitalised word of it that is theirs alone."""
+    folded, as_written = words.phrase(words.split(text)), set(words.pattern().findall(text))
+    parts = [set(words.pattern().findall(someone.name)) for someone in everyone]
+
+    def is_named(someone: CastMember, own: set[str]) -> bool:
+        return words.phrase(words.split(someone.name)) in folded or any(
+            len(part) > 2 and part.istitle() and sum(part in other for other in parts) == 1
+            for part in (own & as_written) - {"The"}
+        )
+
+    return [one for one, own in zip(everyone, parts, strict=True) if own and is_named(one, own)]

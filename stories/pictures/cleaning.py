@@ -1,0 +1,111 @@
+"""Turning whatever a player or a painter gives us into a plain WebP of a sensible size."""
+
+import io
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from django.utils.translation import gettext as _
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MB = 1024 * 1024
+LARGEST = 50 * MB
+MOST_PIXELS = 64_000_000
+MOST_JPEG_PIXELS = 256_000_000  # It is decoded at a fraction of its size.
+LONGEST_SIDE = 2048
+QUALITY = 82
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "AVIF")
+HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"mif1", b"msf1")
+
+# A large picture takes hundreds of MB to decode, so they take turns.
+_decoding = threading.Lock()
+
+
+class BadPicture(Exception):
+    """Why a picture was refused, in the player's words."""
+
+
+def too_large() -> BadPicture:
+    return BadPicture(_("It is larger than the limit of %(size)s MB.") % {"size": LARGEST // MB})
+
+
+def clean(data: bytes) -> bytes:
+    """Only the pixels: upright, in sRGB, and the first frame of an animation."""
+    from PIL import ImageOps
+
+    with _opened(data) as image:
+        scale = min(1, LONGEST_SIDE / max(image.size))
+        image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
+        image.load()
+        pixels = _eight_bit(image)
+        pixels.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+        with suppress(Exception):  # Damaged metadata is no reason to lose the picture.
+            ImageOps.exif_transpose(pixels, in_place=True)
+        return encode(_in_srgb(pixels, image.info.get("icc_profile")))
+
+
+def encode(pixels: "Image") -> bytes:
+    encoded = io.BytesIO()
+    pixels.info.clear()
+    pixels.save(encoded, "WEBP", quality=QUALITY, method=2)
+    return encoded.getvalue()
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator["Image"]:
+    from PIL import Image
+
+    if len(data) > LARGEST:
+        raise too_large()
+    Image.MAX_IMAGE_PIXELS = MOST_JPEG_PIXELS  # Its own limit is below what phones make.
+    try:
+        with Image.open(io.BytesIO(data), formats=FORMATS) as image:
+            most = MOST_JPEG_PIXELS if image.format in ("JPEG", "MPO") else MOST_PIXELS
+            if image.width * image.height > most:
+                raise Image.DecompressionBombError
+            with _decoding:
+                yield image
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        cause = _("It has too many pixels. The limit is %(most)s million, or %(jpeg)s for a JPEG.")
+        limits = {"most": MOST_PIXELS // 10**6, "jpeg": MOST_JPEG_PIXELS // 10**6}
+        raise BadPicture(cause % limits) from error
+    except Exception as error:  # Pillow's decoders have no common error.
+        raise BadPicture(_why_unreadable(data)) from error
+
+
+def _why_unreadable(data: bytes) -> str:
+    if data[4:8] == b"ftyp" and data[8:12] in HEIC_BRANDS:
+        return _(
+            "It is a HEIC photo, which Storyteller cannot read. Save it as a JPEG, or on an iPhone "
+            "choose it from the photo library, which converts it."
+        )
+    if b"<svg" in data[:2048]:
+        return _("It is an SVG drawing, which Storyteller does not take. Save it as a PNG.")
+    return _("It is damaged, or is not a PNG, JPEG, WebP, GIF or AVIF picture.")
+
+
+def _eight_bit(image: "Image") -> "Image":
+    """In a mode that can be resized smoothly, and that its colour profile still describes."""
+    if image.mode.startswith("I"):  # Pillow would clip 16-bit greys to white.
+        return image.point(lambda grey: grey / 257).convert("L")
+    if image.has_transparency_data:
+        return image if image.mode == "RGBA" else image.convert("RGBA")
+    return image if image.mode in ("RGB", "L", "CMYK") else image.convert("RGB")
+
+
+def _in_srgb(pixels: "Image", profile: bytes | None) -> "Image":
+    from PIL import ImageCms
+
+    mode = "RGBA" if pixels.mode == "RGBA" else "RGB"
+    if profile:
+        with suppress(ImageCms.PyCMSError):  # Browsers also ignore a profile that does not fit.
+            srgb = ImageCms.createProfile("sRGB")
+            pixels = (
+                ImageCms.profileToProfile(pixels, io.BytesIO(profile), srgb, outputMode=mode)
+                or pixels
+            )
+    return pixels.convert(mode)

@@ -1,0 +1,62 @@
+"""The pictures of passages. Of a passage's pictures, one is shown and the others are kept."""
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from stories import limits
+from stories.history.line import Line
+from stories.models import Passage, Picture
+from stories.pictures import files, holders, news
+
+
+@transaction.atomic
+def attach(
+    passage: Passage, picture: bytes, *, alt: str = "", prompt: str = "", seed: int | None = None
+) -> Picture:
+    """Show a picture from `clean` with a passage, wherever the head has gone since.
+
+    One with a prompt counts as painted. Raises `Passage.DoesNotExist` if it has been discarded.
+    """
+    passage = Passage.objects.only("story_id").get(pk=passage.pk)
+    return add(passage, files.keep(picture), alt=alt, prompt=prompt, seed=seed)
+
+
+def add(
+    passage: Passage, digest: str, *, alt: str = "", prompt: str = "", seed: int | None = None
+) -> Picture:
+    """As `attach`, for a file that is already kept, inside a transaction."""
+    passage.pictures.update(shown=False)
+    news.tell(passage.story_id, passage.pk)
+    return passage.pictures.create(
+        story_id=passage.story_id, digest=digest, alt=alt[: limits.ALT], prompt=prompt, seed=seed
+    )
+
+
+@transaction.atomic
+def show(picture: Picture) -> None:
+    Picture.objects.filter(passage=picture.passage_id).update(shown=False)
+    Picture.objects.filter(pk=picture.pk).update(shown=True)
+    news.tell(picture.story_id, picture.passage_id)
+
+
+@transaction.atomic
+def describe(picture: Picture, alt: str) -> None:
+    Picture.objects.filter(pk=picture.pk).update(alt=alt)
+    news.tell(picture.story_id, picture.passage_id)
+
+
+@transaction.atomic
+def remove(picture: Picture) -> None:
+    """The newest of the passage's other pictures takes its place."""
+    others = Picture.objects.filter(passage=picture.passage_id)
+    others.filter(pk=picture.pk).delete()
+    if not others.filter(shown=True).exists() and (newest := others.order_by("pk").last()):
+        others.filter(pk=newest.pk).update(shown=True)
+    holders.release(picture.digest)
+    news.tell(picture.story_id, picture.passage_id)
+
+
+def shown_on(line: Line) -> QuerySet[Picture]:
+    """The picture of each passage of the line that has one, oldest first."""
+    pictures = Picture.objects.filter(line.holds("passage"), story=line.story_id, shown=True)
+    return pictures.order_by("passage__step__depth")
