@@ -17,7 +17,7 @@ from msgspec import Meta, Struct, field
 
 from memory.world.events import Event
 from memory.world.trackers import Trackers
-from stories import limits
+from stories import languages, limits
 
 MOST_PASSAGES = 600_000
 MOST_CARDS = 20_000
@@ -219,6 +219,7 @@ class Story(Setup, kw_only=True):
     """A whole story, with every storyline."""
 
     created_at: Time | None = None
+    language: Annotated[str, Meta(pattern=languages.CODE, max_length=12)] = ""
     narrator: Narrator | None = None
     head: PassageId
     branches: list[Branch]

@@ -35,6 +35,7 @@ def load_story(story_id: int) -> document.Story:
     return document.Story(
         **setup_of(story),
         created_at=story.created_at,
+        language=story.language,
         narrator=_narrator(story),
         lore=_parts(document.Card, story.cards.all()),
         head=positions[story.head.passage_id],

@@ -34,6 +34,7 @@ def store_story(source: document.Story, owner: User) -> Story:
     """Check it all, then write it all in one transaction. Raises `BadFile`."""
     source = check(source)
     story = Story(owner=owner, created_at=source.created_at or timezone.now(), **setup_of(source))
+    story.language = source.language
     with transaction.atomic():
         tree = plant(story, source.passages, source.branches, source.head)
         _save_points(story, source.save_points, tree)

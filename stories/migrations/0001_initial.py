@@ -36,6 +36,7 @@ class Migration(migrations.Migration):
                     "authors_note",
                     models.TextField(blank=True, max_length=50000, verbose_name="author’s note"),
                 ),
+                ("language", models.CharField(blank=True, max_length=12, verbose_name="language")),
                 ("version", models.PositiveIntegerField(default=0)),
                 (
                     "cover",

@@ -39,6 +39,8 @@ class Story(models.Model):
     instructions = models.TextField(_("narrator instructions"), max_length=limits.SETUP, blank=True)
     persona = models.TextField(_("persona"), max_length=limits.SETUP, blank=True)
     authors_note = models.TextField(_("author’s note"), max_length=limits.SETUP, blank=True)
+    # Empty for whichever the story is written in. See `stories.languages`.
+    language = models.CharField(_("language"), max_length=12, blank=True)
     # Rises with each save of the fields above, so that a stale form can be refused.
     version = models.PositiveIntegerField(default=0)
     cover = models.CharField(max_length=64, blank=True, help_text="The SHA-256 of its file.")

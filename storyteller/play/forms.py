@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from stories import limits
+from stories import languages, limits
 from stories.fields import Words
 from stories.models import Kind, Story
 from stories.models.tree import INPUTS
@@ -103,13 +103,29 @@ class SetupForm(forms.ModelForm[Story]):
     authors_note = _setting(
         label=_("Author’s note"), help_text=_("Steers the next few turns more than the rest does.")
     )
+    language = forms.ChoiceField(
+        label=_("Language"),
+        help_text=_("The narrator writes in it, and it picks the voice that reads aloud."),
+        required=False,
+    )
 
     class Meta:
         model = Story
-        fields = ["title", "premise", "instructions", "persona", "authors_note", "version"]
+        fields = [
+            "title",
+            "premise",
+            "instructions",
+            "persona",
+            "authors_note",
+            "language",
+            "version",
+        ]
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
+        offered = {"": _("The one that the story is written in"), **dict(languages.choices())}
+        offered.setdefault(self.instance.language, self.instance.language)  # From an import.
+        self.fields["language"].choices = offered.items()  # type: ignore[attr-defined]
         _lay_out(self)
 
 

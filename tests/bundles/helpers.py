@@ -59,7 +59,7 @@ def picture(size=(60, 90), format="PNG", **options):
 def full_story():
     """Played so that everything a bundle carries has a value other than its default."""
     setup = {"premise": "A rock.", "instructions": "Be brief.", "persona": "The keeper."}
-    player = Player(new_story("The lamp is lit.", authors_note="Fog, 霧.", **setup))
+    player = Player(new_story("The lamp is lit.", authors_note="Fog, 霧.", language="en", **setup))
     story = player.story
     player.play("a", "b")
     player.save_point("Before the storm")
