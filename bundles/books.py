@@ -9,6 +9,7 @@ import zipfile
 from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.safestring import SafeString
+from msgspec.structs import replace
 
 from bundles.document import INPUTS, Passage, Story
 from stories.templatetags import prose
@@ -66,7 +67,15 @@ def epub(story: Story, *, inputs: bool = True) -> bytes:
 def _told(story: Story, inputs: bool) -> list[Passage]:
     """Adjustments are bookkeeping, and no part of the tale."""
     left_out = ("adjustment",) if inputs else ("adjustment", *INPUTS)
-    return [passage for passage in story.transcript() if passage.kind not in left_out]
+    return [_signed(story, each) for each in story.transcript() if each.kind not in left_out]
+
+
+def _signed(story: Story, passage: Passage) -> Passage:
+    """Where several played, a move begins with whose it is."""
+    if not (name := story.maker(passage)):
+        return passage
+    player = f" ({passage.player})" if passage.player not in ("", name) else ""
+    return replace(passage, text=f"{name}{player}: {_words(passage)}", kind="do")
 
 
 def _words(passage: Passage) -> str:

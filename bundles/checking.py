@@ -29,6 +29,7 @@ def check(content: Checked) -> Checked:
         depths = _tree(content)
         _branches(content, depths)
         _head(content)
+        _characters(content)
         _anchors(content, depths)
         _trackers(content.world.trackers, "world.trackers")
     return content
@@ -99,6 +100,15 @@ def _head(story: Story) -> None:
         p.parent == story.head and p.last_read and p.kind == "narration" for p in story.passages
     ):
         raise BadFile(_("It rests between an input and its reply."), "head")
+
+
+def _characters(story: Story) -> None:
+    for position in [at for at, each in enumerate(story.characters) if not each.player][1:]:
+        raise BadFile(_("Only one character may have no player."), f"characters[{position}]")
+    for passage in story.passages:
+        if passage.character is not None and passage.character >= len(story.characters):
+            cause = _("Its character, %(character)s, is missing.")
+            raise BadFile(cause % {"character": passage.character}, f"passages[{passage.id}]")
 
 
 def _anchors(story: Story, depths: list[int]) -> None:

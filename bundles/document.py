@@ -27,6 +27,7 @@ MOST_KEYS, MOST_KEYS_IN_ALL = 1000, 200_000
 MOST_DOCUMENTS = 10_000
 MOST_MARKS = 50_000  # Of save points, and of reviews of direction.
 MOST_TAGS = 100
+MOST_PLAYERS = 1000
 KEY, CARD_KIND, MEMORY = 1000, 100, 500  # Characters.
 ROOT = 0  # The id of the hidden passage that openings follow.
 
@@ -82,6 +83,16 @@ class Passage(Part):
     read_depth: Count | None = None
     created_at: Time | None = None
     earlier: tuple[Wording, ...] = ()
+    player: Name = ""  # Who wrote it, unless that is whoever imports the story.
+    character: Count | None = None  # Whose move it is: a position in the story's characters.
+
+
+class Character(Part):
+    """Someone whom a player plays. With no player's name, it is the importer's own."""
+
+    name: Title
+    description: Setting = ""
+    player: Name = ""
 
 
 class Branch(Part):
@@ -221,6 +232,7 @@ class Story(Setup, kw_only=True):
     created_at: Time | None = None
     language: Annotated[str, Meta(pattern=languages.CODE, max_length=12)] = ""
     narrator: Narrator | None = None
+    characters: Annotated[list[Character], Meta(max_length=MOST_PLAYERS)] = []
     head: PassageId
     branches: list[Branch]
     save_points: Annotated[list[SavePoint], Meta(max_length=MOST_MARKS)] = []
@@ -239,6 +251,10 @@ class Story(Setup, kw_only=True):
             passages.append(here)
             here = self.passages[here.parent]
         return passages[::-1]
+
+    def maker(self, move: Passage) -> str:
+        """The name of the character who makes a move, where several played."""
+        return "" if move.character is None else self.characters[move.character].name
 
 
 class Scenario(Setup, kw_only=True):

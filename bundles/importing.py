@@ -77,6 +77,9 @@ def _read(files: Sequence[File]) -> Iterator[Reading | BadFile]:
 def _store(reading: Reading, owner: User, lore_into: Story | None) -> tuple[Story | Scenario, str]:
     content = reading.content
     if isinstance(content, document.Story):
+        if any(character.player for character in content.characters):
+            note = _("Nobody plays its characters yet. Take one up under “Your character”.")
+            reading.notes.append(note)
         return storing.store_story(content, owner), _("New story")
     if isinstance(content, document.Lore):
         if lore_into:
@@ -97,6 +100,7 @@ def _account(content: document.Content) -> str:
     if isinstance(content, document.Story):
         counts += [
             (n := len(content.passages) - 1, ngettext("%s passage", "%s passages", n)),
+            (n := len(content.characters), ngettext("%s character", "%s characters", n)),
             (n := len(content.branches), ngettext("%s storyline", "%s storylines", n)),
             (n := len(content.save_points), ngettext("%s save point", "%s save points", n)),
             (n := len(content.summaries), ngettext("%s summary", "%s summaries", n)),

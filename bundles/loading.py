@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from msgspec import Struct
 
 from bundles import document
+from bundles.crediting import Made, credit
 from memory.direction.models import Answer, Interval, Suggestion
 from memory.world import events
 from memory.world.models import Record, World
@@ -30,7 +31,8 @@ def setup_of(source: document.Setup | Story | Scenario) -> dict[str, Any]:
 def load_story(story_id: int) -> document.Story:
     """As it stood at one moment, even if it is being played."""
     story = Story.objects.select_related("head").get(pk=story_id)
-    passages, positions = _passages(story)
+    rows = passage_rows(story.pk)
+    passages, positions = _passages(story, rows)
     interval = Interval.objects.filter(story=story).values_list("turns", flat=True).first()
     return document.Story(
         **setup_of(story),
@@ -38,6 +40,7 @@ def load_story(story_id: int) -> document.Story:
         language=story.language,
         narrator=_narrator(story),
         lore=_parts(document.Card, story.cards.all()),
+        characters=credit(story, passages, [Made(*row[-3:]) for row in rows]),
         head=positions[story.head.passage_id],
         branches=_parts(document.Branch, story.branches.all()),
         save_points=_anchored(document.SavePoint, story.save_points.all(), positions, "passage"),
@@ -62,7 +65,7 @@ def load_scenario(scenario: Scenario, *, picture: bool = True) -> document.Scena
     return loaded
 
 
-def _passages(story: Story) -> tuple[list[document.Passage], Positions]:
+def _passages(story: Story, rows: list[Any]) -> tuple[list[document.Passage], Positions]:
     earlier = defaultdict(list)
     wordings = Wording.objects.filter(passage__story=story).order_by("number")
     for pk, text, replaced_at in wordings.values_list("passage", "text", "replaced_at"):
@@ -71,13 +74,13 @@ def _passages(story: Story) -> tuple[list[document.Passage], Positions]:
     branches = {pk: position for position, pk in enumerate(ids)}
     positions: Positions = {None: None}
     passages = []
-    for position, row in enumerate(passage_rows(story.pk)):
-        pk, parent, branch, kind, text, last_read, by_player, read_depth, created_at = row
+    for position, row in enumerate(rows):
+        pk, parent, branch, kind, text, last_read, read_depth, created_at = row[:-3]
         positions[pk] = position
         passage = document.Passage(
             position, positions[parent], kind, text, branches[branch], bool(last_read)
         )
-        passage.by_player, passage.read_depth = bool(by_player), read_depth
+        passage.read_depth = read_depth
         passage.created_at = datetime.fromisoformat(created_at)
         if pk in earlier:
             passage.earlier = tuple(earlier[pk])

@@ -24,7 +24,7 @@ from memory.world.models import Record, World
 from stories import bulk
 from stories.history.carrying import Planted, plant
 from stories.history.line import Line
-from stories.models import SavePoint, Scenario, Story
+from stories.models import Character, SavePoint, Scenario, Story
 from stories.pictures import files
 
 INDEX_STEPS = 6  # A few hundred turns. The server indexes the rest in the background.
@@ -36,7 +36,8 @@ def store_story(source: document.Story, owner: User) -> Story:
     story = Story(owner=owner, created_at=source.created_at or timezone.now(), **setup_of(source))
     story.language = source.language
     with transaction.atomic():
-        tree = plant(story, source.passages, source.branches, source.head)
+        characters = [_character(story, each) for each in source.characters]
+        tree = plant(story, source.passages, source.branches, source.head, characters)
         _save_points(story, source.save_points, tree)
         _lore(story, source.lore)
         for attached in source.documents:
@@ -82,6 +83,17 @@ def join_lore(lore: document.Lore, story: Story) -> None:
             cause = _("The story would have more than %(most)s cards.")
             raise document.BadFile(cause % {"most": document.MOST_CARDS})
         _lore(story, lore.cards)
+
+
+def _character(story: Story, carried: document.Character) -> Character:
+    """A player's name is only a name: it is never matched with a member's."""
+    return Character(
+        story=story,
+        member=None if carried.player else story.owner,
+        played_by=carried.player,
+        name=carried.name,
+        description=carried.description,
+    )
 
 
 def _lore(story: Story, lore: Iterable[document.Card]) -> None:

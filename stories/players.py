@@ -1,11 +1,11 @@
 """Who plays a story. It follows from what is stored, never from who is here."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from stories.models import Character, Story, StoryShare
 from stories.prepared import prepared
@@ -13,11 +13,19 @@ from stories.prepared import prepared
 
 @dataclass(frozen=True)
 class Player:
-    member_id: int
+    member_id: int | None  # None for a character that came in a bundle, or was left behind.
     member: str
     name: str  # Their character's, or their own until they choose one.
     description: str
     is_playing: bool  # One who has left still has moves in the story.
+    character_id: int | None = None
+
+
+class Move(Protocol):
+    @property
+    def author_id(self) -> int | None: ...
+    @property
+    def made_as_id(self) -> int | None: ...
 
 
 def with_players(story_id: int) -> tuple[Story, tuple[Player, ...]]:
@@ -31,9 +39,13 @@ def several(story_id: int) -> tuple[Player, ...]:
     return with_players(story_id)[1]
 
 
-def maker(author_id: int | None, players: Sequence[Player]) -> Player:
-    """Whose move it is. One with no known author, as in an import, is the owner's."""
-    return next((player for player in players if player.member_id == author_id), players[0])
+def maker(move: Move, players: Sequence[Player]) -> Player:
+    """Whose move it is. One with no known author is the owner's."""
+    if move.made_as_id:
+        found = (player for player in players if player.character_id == move.made_as_id)
+    else:
+        found = (player for player in players if player.member_id == (move.author_id or 0))
+    return next(found, players[0])
 
 
 def is_together(story_id: int) -> bool:
@@ -41,37 +53,45 @@ def is_together(story_id: int) -> bool:
 
 
 def players_of(story: Story) -> tuple[Player, ...]:
-    players = []
-    for pk, member, name, description, may_play in _members(story.pk, story.owner_id):
-        is_owner = pk == story.owner_id
-        description = description or (story.persona if is_owner else "")
-        players.append(Player(pk, member, name or member, description, is_owner or may_play))
-    return tuple(sorted(players, key=lambda p: (p.member_id != story.owner_id, p.member_id)))
+    playing = dict(_playing(story.pk, story.owner_id))
+    players = [
+        Player(member_id, member or played_by, name, description, member_id in playing, pk)
+        for pk, member_id, member, played_by, name, description in _characters(story.pk)
+    ]
+    entered = {player.member_id for player in players}
+    players += [Player(pk, own, own, "", True) for pk, own in playing.items() if pk not in entered]
+    players.sort(key=lambda p: (p.member_id != story.owner_id, not p.member_id, p.member_id or 0))
+    owner, *others = players
+    # After an import or an inheritance, the persona describes the earlier owner's character.
+    if not owner.description and all(other.description != story.persona for other in others):
+        owner = replace(owner, description=story.persona)
+    return (owner, *others)
 
 
-def enter(story_id: int, member: User) -> None:
-    """A guest who makes a move has a character, so that the move keeps its name if they leave."""
-    if not _character(story_id, member.pk):
-        name = member.get_username()
-        Character.objects.get_or_create({"name": name}, story_id=story_id, member=member)
+def must_choose(player: Player, players: Sequence[Player]) -> bool:
+    """Whether they can't go by their own name, since a character that is not theirs has it."""
+    names = (other.name.casefold() for other in players if other.character_id)
+    return not player.character_id and player.name.casefold() in names
 
 
 @prepared
 def _story(story_id: int) -> QuerySet[Any]:
     guests = StoryShare.objects.filter(story=OuterRef("pk"), may_play=True)
-    past = Character.objects.filter(story=OuterRef("pk")).exclude(member=OuterRef("owner"))
+    past = Character.objects.filter(
+        Q(member=None) | ~Q(member=OuterRef("owner")), story=OuterRef("pk")
+    )
     return Story.objects.filter(pk=story_id).annotate(has_guests=Exists(guests) | Exists(past))
 
 
 @prepared
-def _members(story_id: int, owner_id: int) -> QuerySet[User, Any]:
-    own = Character.objects.filter(story=story_id, member=OuterRef("pk"))
-    plays = Exists(StoryShare.objects.filter(story=story_id, member=OuterRef("pk"), may_play=True))
-    return User.objects.filter(Q(pk=owner_id) | plays | Exists(own)).values_list(
-        "pk", "username", Subquery(own.values("name")), Subquery(own.values("description")), plays
-    )
+def _playing(story_id: int, owner_id: int) -> QuerySet[User, tuple[int, str]]:
+    plays = StoryShare.objects.filter(story=story_id, member=OuterRef("pk"), may_play=True)
+    return User.objects.filter(Q(pk=owner_id) | Exists(plays)).values_list("pk", "username")
 
 
 @prepared
-def _character(story_id: int, member_id: int) -> QuerySet[Character, int]:
-    return Character.objects.filter(story=story_id, member=member_id).values_list("pk", flat=True)
+def _characters(story_id: int) -> QuerySet[Character, Any]:
+    characters = Character.objects.filter(story=story_id).order_by("pk")
+    return characters.values_list(
+        "pk", "member", "member__username", "played_by", "name", "description"
+    )

@@ -251,7 +251,7 @@ def write(story: Story, *, inputs: bool = True) -> bytes:
         extra = {KIND: passage.kind} if by_player else {}
         rows.append(
             {
-                "name": you if by_player else story.title,
+                "name": (story.maker(passage) or you) if by_player else story.title,
                 "is_user": by_player,
                 "is_system": False,
                 "send_date": _sent(passage.created_at),

@@ -113,7 +113,7 @@ def _whose(piece: Found, players: Sequence[Player]) -> str:
         return ""
     if not players:
         return ", the player"
-    name = maker(piece.author_id, players).name
+    name = maker(piece, players).name
     return f", {name}'s player" if piece.kind == Kind.STORY else f", {name}"
 
 

@@ -32,6 +32,7 @@ class Found:
     turn: int | None
     kind: str | None
     author_id: int | None
+    made_as_id: int | None
     memory_id: int | None
     version: int | None
     document: str | None
@@ -118,7 +119,7 @@ def _fetch(scene: Scene, ids: list[int], space: int) -> tuple[list[Found], list[
             f"""
             SELECT p.id, {WORDS_SQL}, p."end", p.terms, iif(p.space = %s, p.vector, x''),
                 p.passage_id, coalesce(passage.depth, 0), passage.turn, passage.kind,
-                passage.author_id, memory.id, memory.version, document.name
+                passage.author_id, passage.made_as_id, memory.id, memory.version, document.name
             FROM recall_piece p
             LEFT JOIN stories_passage passage ON passage.id = p.passage_id
             LEFT JOIN recall_memory memory ON memory.id = p.memory_id

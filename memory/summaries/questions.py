@@ -51,7 +51,7 @@ def transcript(passages: Iterable[Passage], players: Sequence[Player]) -> str:
 
     def framed(passage: Passage) -> str:
         if players and passage.is_input:
-            name = maker(passage.author_id, players).name
+            name = maker(passage, players).name
             return NAMED_FRAMES[passage.kind].format(name=name, text=passage.text)
         return FRAMES.get(passage.kind, "{}").format(passage.text)
 

@@ -1,4 +1,4 @@
-"""Writing and reading a whole tree at once. Passages and branches are named by position."""
+"""Writing and reading a whole tree at once. Its parts name each other by position."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from stories import bulk
 from stories.history.switch import index_from
-from stories.models import Branch, Head, Kind, Passage, Story, Wording
+from stories.models import Branch, Character, Head, Kind, Passage, Story, Wording
 from stories.models.tree import INPUTS
 
 
@@ -25,6 +25,8 @@ class Node(Protocol):
     branch: int
     last_read: bool
     by_player: bool
+    player: str
+    character: int | None
     read_depth: int | None
     created_at: datetime | None
 
@@ -56,9 +58,16 @@ class Planted:
 
 
 @transaction.atomic
-def plant(story: Story, nodes: Sequence[Node], runs: Sequence[Run], head: int) -> Planted:
+def plant(
+    story: Story,
+    nodes: Sequence[Node],
+    runs: Sequence[Run],
+    head: int,
+    characters: Sequence[Character] = (),
+) -> Planted:
     """Save a new story with a sound tree: the root first, and each parent before its takes."""
     story.save()
+    Character.objects.bulk_create(characters)
     places, takes = _places(nodes)
     first, first_branch = bulk.next_id(Passage), bulk.next_id(Branch)
     now = timezone.now()
@@ -80,7 +89,9 @@ def plant(story: Story, nodes: Sequence[Node], runs: Sequence[Run], head: int) -
             yield (
                 *(first + at, story_id, None if node.parent is None else first + node.parent),
                 *(first_branch + node.branch, *places[at], takes[at] > 0),
-                *(node.last_read, node.read_depth, node.kind, owner_id if node.by_player else None),
+                *(node.last_read, node.read_depth, node.kind),
+                *(owner_id if node.by_player and not node.player else None, node.player),
+                None if node.character is None else characters[node.character].pk,
                 bulk.stamp(node.created_at) if node.created_at else undated,
                 *(len(node.earlier) + 1, node.text),
             )
@@ -94,7 +105,7 @@ def plant(story: Story, nodes: Sequence[Node], runs: Sequence[Run], head: int) -
     bulk.insert(
         Passage,
         "id story_id parent_id branch_id depth turn extent take continued "
-        "last_read read_depth kind author_id created_at wording text",
+        "last_read read_depth kind author_id made_by made_as_id created_at wording text",
         passages(),
     )
     bulk.insert(Wording, "passage_id number replaced_at text", wordings)
@@ -122,8 +133,9 @@ def passage_rows(story_id: int) -> list[tuple[Any, ...]]:
     """Every passage, in the order that `plant` takes. The ORM would be twice as slow."""
     with connection.cursor() as cursor:
         cursor.execute(
-            "SELECT id, parent_id, branch_id, kind, text, last_read + 0, author_id IS NOT NULL, "
-            "read_depth, created_at || 'Z' FROM stories_passage WHERE story_id = %s ORDER BY id",
+            "SELECT id, parent_id, branch_id, kind, text, last_read + 0, read_depth, "
+            "created_at || 'Z', author_id, made_by, made_as_id "
+            "FROM stories_passage WHERE story_id = %s ORDER BY id",
             [story_id],
         )
         return list(cursor.fetchall())

@@ -73,4 +73,8 @@ def _write(
     change: Change, kind: Kind, text: str, parent: Passage, replaces: Passage | None = None
 ) -> Passage:
     make_way(change)
-    return place(change, Passage(kind=kind, text=text, author=change.author), parent, replaces)
+    passage = Passage(kind=kind, text=text, author=change.author)
+    if replaces and replaces.is_input:  # It is still that player's character who makes the move.
+        passage.author_id, passage.made_by = replaces.author_id, replaces.made_by
+        passage.made_as_id = replaces.made_as_id
+    return place(change, passage, parent, replaces)

@@ -39,10 +39,18 @@ class ScenarioShare(Share):
 
 
 class Character(models.Model):
-    """Apart from the share, since the owner has one too and it outlasts a change of access."""
+    """Apart from the share, since the owner has one too and it outlasts a change of access.
+
+    With no member, it came in a bundle or was left behind, and any player may take it up.
+    """
 
     story = models.ForeignKey("Story", models.CASCADE, related_name="characters", db_index=False)
-    member = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="characters")
+    member = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="characters"
+    )
+    played_by = models.CharField(
+        max_length=limits.NAME, blank=True, help_text="Its last player’s name, if it has no member."
+    )
     name = models.CharField(max_length=limits.NAME)
     description = models.TextField(max_length=limits.SETUP, blank=True)
 

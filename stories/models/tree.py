@@ -69,6 +69,18 @@ class Passage(models.Model):
         related_name="+",
         db_index=False,
     )
+    made_by = models.CharField(
+        max_length=limits.NAME, blank=True, help_text="Its author’s name, if that is no member."
+    )
+    made_as = models.ForeignKey(
+        "Character",
+        models.DO_NOTHING,
+        null=True,
+        blank=True,
+        related_name="moves",
+        db_index=False,
+        help_text="Whose move it is. With none, it is that of whomever its author now plays.",
+    )
     created_at = models.DateTimeField(default=timezone.now)
     extent = models.PositiveBigIntegerField(
         default=0, help_text="Bytes of story from the opening to here, as first worded."
@@ -91,6 +103,9 @@ class Passage(models.Model):
                 fields=["story", "depth"],
                 condition=models.Q(continued=True, last_read=False),
                 name="futures_set_aside",
+            ),
+            models.Index(
+                fields=["made_as"], condition=models.Q(made_as__isnull=False), name="moves_made_as"
             ),
         ]
 

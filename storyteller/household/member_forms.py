@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from storyteller.household import members
+from storyteller.household import guessing, members
 
 LONGEST_NAME = 40
 LONGEST_PASSWORD = 1000
@@ -26,10 +26,10 @@ def password_field(label: Any, autocomplete: str, **options: Any) -> forms.CharF
     )
 
 
-def check_password(name: str, password: str, wrong: Any) -> User:
+def check_password(name: str, password: str, source: str, wrong: Any) -> User:
     try:
-        member = members.with_password(name, password)
-    except members.TooManyTries:
+        member = members.with_password(name, password, source)
+    except guessing.TooManyTries:
         raise forms.ValidationError(
             _("There have been too many wrong passwords. Try again in five minutes."), "throttled"
         ) from None
@@ -42,13 +42,14 @@ class SignInForm(forms.Form):
     name = name_field()
     password = password_field(_("Password"), "current-password")
 
-    def __init__(self, data: Any) -> None:
+    def __init__(self, data: Any, source: str) -> None:
         super().__init__(data, label_suffix="")
+        self.source = source
 
     def clean(self) -> None:
         if not self.errors:
             wrong = _("That name and password don’t go together.")
-            self.member = check_password(**self.cleaned_data, wrong=wrong)
+            self.member = check_password(**self.cleaned_data, source=self.source, wrong=wrong)
 
 
 class PasswordForm(forms.Form):
@@ -81,7 +82,8 @@ class ChangePasswordForm(PasswordForm):
 
     def clean_current(self) -> None:
         wrong = _("That is not your password.")
-        check_password(self.member.username, self.cleaned_data["current"], wrong)
+        source = f"member {self.member.pk}"  # Nobody who is not signed in can use these tries up.
+        check_password(self.member.username, self.cleaned_data["current"], source, wrong)
 
 
 class JoinForm(PasswordForm):

@@ -4,28 +4,19 @@ import secrets
 from datetime import timedelta
 from hashlib import sha256
 
-from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from stories import players
+from stories import characters
 from stories.erasing import erase
-from stories.models import Character, Passage, ScenarioShare, Story, StoryShare
-from stories.models.tree import INPUTS
+from stories.models import ScenarioShare, StoryShare
 from stories.pictures import holders
-from storyteller.household import devices
+from storyteller.household import devices, guessing
 from storyteller.household.models import Invitation, WrongPassword
 
 INVITATION_LASTS = timedelta(days=2)
-TRIES, TRIES_WITHIN = 5, timedelta(minutes=5)
-# Checking a password is slow on purpose, so a run of made-up names must not hold up play.
-ALL_TRIES, ALL_TRIES_WITHIN = 30, timedelta(minutes=1)
-
-
-class TooManyTries(Exception):
-    pass
 
 
 def plain(name: str) -> str:
@@ -34,7 +25,6 @@ def plain(name: str) -> str:
 
 
 def everyone() -> QuerySet[User]:
-    """Without those who were removed, and are kept only as the makers of their moves."""
     return User.objects.filter(is_active=True).order_by("pk")
 
 
@@ -42,22 +32,13 @@ def named(name: str) -> User | None:
     return next((each for each in everyone() if plain(each.username) == plain(name)), None)
 
 
-def with_password(name: str, password: str) -> User | None:
+def with_password(name: str, password: str, source: str) -> User | None:
     """The member, if that is their password; or raise TooManyTries without looking."""
-    now, tries = timezone.now(), WrongPassword.objects
-    # Counted as wrong before it is checked, so that guesses sent together can't all get in.
-    with transaction.atomic():
-        tries.filter(at__lt=now - TRIES_WITHIN).delete()
-        if (
-            tries.filter(name=plain(name)).count() >= TRIES
-            or tries.filter(at__gt=now - ALL_TRIES_WITHIN).count() >= ALL_TRIES
-        ):
-            raise TooManyTries
-        tries.create(name=plain(name), at=now)
+    guessing.count(plain(name), source)
     member = named(name)
     if not (member and member.check_password(password)):
         return None
-    tries.filter(name=plain(name)).delete()
+    WrongPassword.objects.filter(name=plain(name), source=source).delete()
     return member
 
 
@@ -88,9 +69,8 @@ def invitation(secret: str) -> QuerySet[Invitation]:
 @transaction.atomic
 def remove(member: User, heir: User | None) -> None:
     """Their stories and scenarios go to the heir, or are deleted if there is none."""
+    characters.retire(member, heir)
     if heir:
-        for story in member.stories.all():
-            _step_down(member, story)
         StoryShare.objects.filter(story__owner=member, member=heir).delete()
         ScenarioShare.objects.filter(scenario__owner=member, member=heir).delete()
         member.stories.update(owner=heir)
@@ -99,37 +79,8 @@ def remove(member: User, heir: User | None) -> None:
     holders.release(*covers, *holders.held_by(member.stories.all()))
     erase(member.stories.all())
     erase(member.scenarios.all())
-    _retire(member)
+    User.objects.filter(pk=member.pk).delete()
     transaction.on_commit(lambda: devices.sign_out_everywhere(member))
-
-
-def _step_down(member: User, story: Story) -> None:
-    """Where several have played, the old owner's character stays apart from the heir's."""
-    if not (cast := players.several(story.pk)):
-        story.characters.all().delete()
-        return
-    own = {"name": cast[0].name, "description": cast[0].description}
-    Character.objects.update_or_create(own, story=story, member=member)
-    story.passages.filter(author=None, kind__in=INPUTS).update(author=member)
-    if story.persona == cast[0].description:
-        Story.objects.filter(pk=story.pk).update(persona="", version=story.version + 1)
-
-
-def _retire(member: User) -> None:
-    """Moves with no author would pass for the story's owner's, so their maker is kept, shut out."""
-    moves = Passage.objects.filter(author=member, story=OuterRef("story"), kind__in=INPUTS)
-    member.characters.exclude(Exists(moves)).delete()
-    account = User.objects.filter(pk=member.pk)
-    if not member.characters.exists():
-        account.delete()
-        return
-    StoryShare.objects.filter(member=member).delete()
-    ScenarioShare.objects.filter(member=member).delete()
-    played = member.characters.values("story")
-    Passage.objects.filter(author=member).exclude(story__in=played).update(author=None)
-    # No chosen name holds a no-break space, so this one is free, and frees theirs.
-    name = f"{member.username} (former\N{NO-BREAK SPACE}member {member.pk})"
-    account.update(username=name, is_active=False, password=make_password(None))
 
 
 def _digest(secret: str) -> str:

@@ -111,6 +111,7 @@ class WrongPassword(models.Model):
     """Kept for a few minutes, and in the database, so that a reset from the terminal clears it."""
 
     name = models.TextField()
+    source = models.TextField(help_text="Such as the address that it came from.")
     at = models.DateTimeField()
 
     def __str__(self) -> str:

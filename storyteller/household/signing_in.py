@@ -12,7 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from stories.access import access_changed
-from storyteller.household import devices, members
+from storyteller.household import devices, guessing, members
 from storyteller.household.door import at_this_machine
 from storyteller.household.member_forms import JoinForm, SignInForm
 from storyteller.household.owner import owner
@@ -27,7 +27,8 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     has_owner = owner().has_usable_password()
     if not has_owner and at_this_machine(request):
         return redirect("household:set_up")
-    form = SignInForm(request.POST if request.method == "POST" else None)
+    source = guessing.source_of(request, is_here=at_this_machine(request))
+    form = SignInForm(request.POST if request.method == "POST" else None, source)
     if form.is_valid():
         devices.sign_in(request, form.member)
         back = request.GET.get("next", "")

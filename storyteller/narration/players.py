@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from django.utils.translation import gettext as _
 
 from stories.models import Kind, Passage, Story
-from stories.players import Player, maker, with_players
+from stories.players import Player, maker, must_choose, with_players
 from storyteller.narration.parts import Part, Section
 from storyteller.narration.wording import MOVE
 
@@ -37,16 +37,17 @@ class Cast:
         """What stands before a move, to say whose it is."""
         if not (self.players and passage.is_input):
             return ""
-        return OPENERS[passage.kind].format(name=maker(passage.author_id, self.players).name)
+        return OPENERS[passage.kind].format(name=maker(passage, self.players).name)
 
     def introduce(self, fixed: list[Part]) -> list[Part]:
         """The start of the prompt, with rules for several players and who they are."""
         if not self.players:
             return fixed
         rules, *rest = fixed
-        names = ", nor ".join(player.name for player in self.players if player.is_playing)
+        known = [player for player in self.players if not must_choose(player, self.players)]
+        names = ", nor ".join(player.name for player in known if player.is_playing)
         rules = replace(rules, text=RULES.format(names=names))
-        return [rules, *map(_introduction, self.players), *rest]
+        return [rules, *map(_introduction, known), *rest]
 
 
 def with_cast(story_id: int) -> tuple[Story, Cast]:

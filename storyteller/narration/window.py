@@ -21,7 +21,7 @@ from storyteller.narration.players import Cast
 LOOK_BACK = 50  # Passages. A prompt from longer ago is not in the model's cache anyway.
 PER_PASSAGE = PER_MESSAGE + 3  # With its cue.
 BREAK = re.compile(rf"\n\s*|{sentences.GAP}")
-COLUMNS = ("story_id", "depth", "turn", "kind", "author_id", "wording", "text")
+COLUMNS = ("story_id", "depth", "turn", "kind", "author_id", "made_as_id", "wording", "text")
 
 
 @dataclass

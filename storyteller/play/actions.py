@@ -55,10 +55,7 @@ def go_to(change: Change, target: int) -> None:
 
 @player_command(forms.RewriteForm, deed=gettext_lazy("%(name)s rewrote a passage"))
 def rewrite(change: Change, passage: int, text: str) -> None:
-    old = change.shown(passage)
-    if old.is_input:
-        change.author = old.author  # It is still that player's character who makes the move.
-    writing.rewrite(change, old, text)
+    writing.rewrite(change, change.shown(passage), text)
 
 
 @player_command(forms.CorrectForm, deed=gettext_lazy("%(name)s corrected a passage"))

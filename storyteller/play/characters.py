@@ -10,9 +10,10 @@ from django.views.decorators.http import require_http_methods
 from django_htmx.http import trigger_client_event
 
 from stories.access import MemberRequest, playable
+from stories.characters import take_up
 from stories.history.change import changing
-from stories.models import Character
-from stories.players import Player, players_of
+from stories.models import Character, Story
+from stories.players import Player, must_choose, players_of
 from storyteller.play import audience, fragments
 from storyteller.play.forms import CharacterForm
 
@@ -20,25 +21,25 @@ from storyteller.play.forms import CharacterForm
 @require_http_methods(["GET", "POST"])
 def character(request: MemberRequest, story_id: int) -> HttpResponse:
     if request.method == "GET":
-        me, others = _players(request, story_id)
+        me, others = _players(request, playable(request, story_id))
         stored = {"name": me.name, "description": me.description, "was": _mark(me)}
         return _dialog(request, CharacterForm(initial=stored), others)
     with transaction.atomic():
-        me, others = _players(request, story_id)
+        story = playable(request, story_id)
+        me, others = _players(request, story)
         # A stale form now names what is stored, so that saving it again is a choice.
         form = CharacterForm(request.POST.dict() | {"was": _mark(me)})
-        if form.is_valid():
-            name, description = form.cleaned_data["name"], form.cleaned_data["description"]
-            if name.casefold() in (other.name.casefold() for other in others):
-                form.add_error("name", _("Another player’s character has that name."))
-            elif request.POST.get("was") != _mark(me):
-                stale = _("Your character was changed somewhere else. Save again to use this one.")
-                form.add_error(None, stale)
-        if form.errors:
+        if "take_up" in request.POST:
+            free = {str(other.character_id): other for other in others if not other.member_id}
+            if (chosen := free.get(request.POST["take_up"])) is None:
+                form.add_error(None, _("Someone else has just taken up that character."))
+                return _dialog(request, form, others)
+            take_up(story, me, chosen)
+        elif _is_sound(form, others, is_stale=request.POST.get("was") != _mark(me)):
+            own = {name: form.cleaned_data[name] for name in ("name", "description")}
+            Character.objects.update_or_create(own, story=story, member=request.user)
+        else:
             return _dialog(request, form, others)
-        Character.objects.update_or_create(
-            {"name": name, "description": description}, story_id=story_id, member=request.user
-        )
         # Not a command: it must not make a move that is on its way stale.
         with changing(story_id) as change:
             change.redraw(1)
@@ -47,10 +48,20 @@ def character(request: MemberRequest, story_id: int) -> HttpResponse:
     return trigger_client_event(HttpResponse(status=204), "dialog-done")
 
 
-def _players(request: MemberRequest, story_id: int) -> tuple[Player, list[Player]]:
-    players = players_of(playable(request, story_id))
+def _is_sound(form: CharacterForm, others: list[Player], *, is_stale: bool) -> bool:
+    if form.is_valid():
+        if form.cleaned_data["name"].casefold() in (other.name.casefold() for other in others):
+            form.add_error("name", _("Another player’s character has that name."))
+        elif is_stale:
+            stale = _("Your character was changed somewhere else. Save again to use this one.")
+            form.add_error(None, stale)
+    return not form.errors
+
+
+def _players(request: MemberRequest, story: Story) -> tuple[Player, list[Player]]:
+    players = players_of(story)
     me = next(player for player in players if player.member_id == request.user.pk)
-    return me, [player for player in players if player is not me]
+    return me, [each for each in players if each is not me and not must_choose(each, players)]
 
 
 def _mark(player: Player) -> str:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_stubs_ext import StrOrPromise
 
-from stories import players
+from stories import characters
 from stories.access import MemberRequest, playable
 from stories.history.change import Change, Refused, Stale, command, current
 from stories.history.correcting import UnseenStory
@@ -43,19 +43,20 @@ def player_command(
         @require_POST
         @wraps(act)
         def view(request: MemberRequest, story_id: int) -> HttpResponse:
-            story = playable(request, story_id)
+            playable(request, story_id)
             form = form_class(request.POST)
             try:
                 if not form.is_valid():
                     raise Refused(" ".join(str(errors[0]) for errors in form.errors.values()))
-                if form_class is SendForm and not story.is_mine:
-                    players.enter(story_id, request.user)
+                if form_class is SendForm:
+                    characters.enter(story_id, request.user)
                 return HttpResponse(_run(request, story_id, act, form.cleaned_data, deed))
             except Refused as refusal:
                 reason = ""
                 is_move = form_class is SendForm
                 # A move that is in order is refused only for a narration that came before it.
-                if isinstance(refusal, Stale) or (is_move and form.is_valid()):
+                must_choose = isinstance(refusal, characters.NameTaken)
+                if isinstance(refusal, Stale) or (is_move and form.is_valid() and not must_choose):
                     reason = company.got_there_first(story_id, request.user, was_move=is_move)
                 return _refuse(story_id, refusal, reason)
             except OperationalError as error:
@@ -106,7 +107,11 @@ def _follow(change: Change, before: Live | None, member_id: int) -> None:
 
 
 def _refuse(story_id: int, refusal: Refused, reason: str = "") -> HttpResponse:
-    context = {"reason": reason or str(refusal), "unseen": isinstance(refusal, UnseenStory)}
+    context = {
+        "reason": reason or str(refusal),
+        "unseen": isinstance(refusal, UnseenStory),
+        "must_choose": isinstance(refusal, characters.NameTaken),
+    }
     html: str = render_to_string("play/refusal.html", context)
     if isinstance(refusal, Stale):
         with snapshot():

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.template.loader import render_to_string
 
 from memory.world import chips
@@ -16,7 +17,7 @@ from storyteller.narration import live
 from storyteller.narration.live import Live
 
 PAGE = 30  # Passages.
-SHOWN = ("parent_id", "story_id", "depth", "turn", "take", "kind", "wording", "text")
+SHOWN = ("parent_id", "story_id", "depth", "turn", "take", "kind", "made_by", "wording", "text")
 
 
 def shown_depth(change: Change) -> int:
@@ -63,9 +64,10 @@ def news(passage: Passage | None = None) -> str:
 @prepared
 def _shown(story_id: int, first: int, last: int) -> QuerySet[Passage]:
     # Names are always there, and the page shows them once the story has a second player.
-    character = Character.objects.filter(story=story_id, member=OuterRef("author"))
+    own = Character.objects.filter(story=story_id, member=OuterRef("author")).values("name")
     return with_takes(Line(story_id, last).passages(first).only(*SHOWN)).annotate(
-        player=F("author__username"), character=Subquery(character.values("name"))
+        player=Coalesce("author__username", "made_by"),
+        character=Coalesce("made_as__name", Subquery(own)),
     )
 
 

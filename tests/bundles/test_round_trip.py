@@ -31,7 +31,7 @@ SCHEMA = HERE.parents[1] / "docs" / "bundle.schema.json"
 CARRIED = {
     "stories.Story": ("pk", "version binned_at cover"),
     "stories.Branch": ("story", ""),
-    "stories.Passage": ("story", ""),
+    "stories.Passage": ("story", "made_by made_as"),  # See test_players.py.
     "stories.Wording": ("passage__story", ""),
     "stories.SavePoint": ("story", ""),
     "stories.Head": ("story", "version revision played_at"),
@@ -50,12 +50,12 @@ CARRIED = {
 DERIVED = {"lore.Trigger", "recall.Piece", "recall.Shelf", "world.Snapshot"}
 LEFT_BEHIND = {"stories.Narration", "household.HouseholdNarrator"}
 # These name members, who belong to one household.
-LEFT_BEHIND |= {"stories.Character", "stories.StoryShare", "stories.ScenarioShare"}
+LEFT_BEHIND |= {"stories.StoryShare", "stories.ScenarioShare"}
 LEFT_BEHIND |= {"household.Invitation", "household.WrongPassword"}
 APPS_LEFT_BEHIND = {"narration", "admin", "auth", "contenttypes", "sessions"}
 LEFT_BEHIND |= {"stories.WaitingPicture"}
 LEFT_BEHIND |= {"stories.Picture", "stories.CastMember", "stories.Portrait"}
-TESTED_APART = {"stories.Scenario"}
+TESTED_APART = {"stories.Scenario", "stories.Character"}
 
 
 def carried_fields(label):

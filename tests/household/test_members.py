@@ -13,12 +13,13 @@ from django.utils import timezone
 
 from stories.models import Passage, Scenario, Story
 from stories.pictures import files as pictures
-from storyteller.household import devices, lan, members
+from storyteller.household import devices, guessing, lan, members
 from storyteller.household.member_forms import JoinForm
 from storyteller.household.models import Invitation, StoryNarrator, WrongPassword
 from storyteller.household.owner import owner
 from tests.factories import new_story
 from tests.household.family import (
+    AWAY,
     PASSWORD,
     QUICK_HASHER,
     householder,
@@ -151,7 +152,7 @@ def test_signing_in_leads_back_but_never_to_another_site(back, goes):
 
 def test_wrong_passwords_are_throttled_for_that_name_and_for_a_while():
     householder(), member("Bo")
-    for _ in range(members.TRIES):
+    for _ in range(guessing.TRIES):
         assert "don’t go together" in sign_in("ada", "guess").answer.text
 
     assert sign_in("Ada").answer.status_code == 429
@@ -162,9 +163,44 @@ def test_wrong_passwords_are_throttled_for_that_name_and_for_a_while():
 
 def test_made_up_names_are_throttled_too():
     householder()
-    answers = [sign_in(f"n{n}").answer.status_code for n in range(members.ALL_TRIES + 1)]
+    answers = [sign_in(f"n{n}").answer.status_code for n in range(guessing.SOURCE_TRIES + 1)]
 
-    assert answers == [200] * members.ALL_TRIES + [429]
+    assert answers == [200] * guessing.SOURCE_TRIES + [429]
+
+
+def status(name, password, **where):
+    answer = Client(**AWAY | where).post("/sign-in/", {"name": name, "password": password})
+    return answer.status_code
+
+
+@pytest.mark.parametrize(
+    "at",
+    [
+        lambda n: {"REMOTE_ADDR": f"192.168.1.{n}", "HTTP_X_FORWARDED_FOR": "10.0.0.1"},
+        lambda n: {"REMOTE_ADDR": "127.0.0.1", "HTTP_X_FORWARDED_FOR": f"10.0.0.1, 192.168.1.{n}"},
+    ],
+)
+def test_one_device_locks_out_only_itself(at):
+    householder()
+    for name in ["Ada"] * 20 + [f"n{n}" for n in range(40)]:
+        status(name, "guess", **at(9))
+
+    assert [status("Ada", each, **at(8)) for each in ("a slip", PASSWORD)] == [200, 302]
+    assert status("Ada", PASSWORD, **at(9)) == 429
+
+
+def test_changing_address_gains_one_guess_each_up_to_a_ceiling(monkeypatch):
+    householder()
+    monkeypatch.setattr(guessing, "CEILING", 45)
+
+    def guesses(addresses):
+        tried = [status("Ada", "x", REMOTE_ADDR=f"10.0.0.{n}") for n in addresses for _ in range(5)]
+        return tried.count(200)
+
+    assert guesses(range(10)) == guessing.CROWD + 4
+    assert status("Ada", PASSWORD) == 302
+    assert guesses(range(10, 30)) == 11
+    assert status("Ada", PASSWORD, REMOTE_ADDR="127.0.0.1", HTTP_HOST="localhost") == 302
 
 
 def test_a_device_is_listed_and_can_be_signed_out_from_another():
@@ -264,7 +300,7 @@ def test_the_command_adds_the_owner_first_and_then_members(command):
 def test_the_command_resets_a_password_and_lifts_the_throttle(command):
     householder()
     device = sign_in("Ada")
-    for _ in range(members.TRIES):
+    for _ in range(guessing.TRIES):
         sign_in("Ada", "guess")
 
     command("password", "ada", typed="nine white egrets\n")

@@ -2,6 +2,7 @@
 
 import pytest
 from django.contrib.auth.models import User
+from selectolax.lexbor import LexborHTMLParser
 
 from stories import players
 from storyteller.household import members
@@ -27,7 +28,7 @@ def played(owner, guest=None):
 
 
 def maker(story, text):
-    by = players.maker(story.passages.get(text=text).author_id, players.several(story.pk))
+    by = players.maker(story.passages.get(text=text), players.several(story.pk))
     return by.name, by.description, by.is_playing
 
 
@@ -41,8 +42,10 @@ def test_a_removed_guests_moves_do_not_become_the_owners():
     assert not is_signed_in(device) and not story.shares.exists()
     assert list(members.everyone()) == [ada]
     for page in ("/people/", f"/stories/{story.pk}/share/"):
-        assert "former" not in desk.get(page).text
-    assert "former" in desk.get(story.get_absolute_url()).text
+        assert "Bo" not in desk.get(page).text
+    by = LexborHTMLParser(desk.get(story.get_absolute_url()).text).css(".by")[-1]
+    assert by.text() == "Bram Bo (earlier player)"
+    assert not User.objects.filter(pk=bo.pk).exists()
     assert JoinForm(joining("Bo"), User()).commit()
 
 
