@@ -34,6 +34,14 @@ class Unreachable(EngineError):
 
 
 @dataclass(frozen=True)
+class Upload:
+    """A body that is not JSON."""
+
+    content_type: str
+    content: bytes
+
+
+@dataclass(frozen=True)
 class Link:
     url: str
     ca_file: str = ""
@@ -57,6 +65,12 @@ class Link:
 
     async def ask(self, path: str, body: Body | None = None, seconds: float = 0) -> Any:
         """GET, or POST a body, and return the JSON answer."""
+        return self.parse(await self.fetch(path, body, seconds))
+
+    async def fetch(
+        self, path: str, body: Body | Upload | None = None, seconds: float = 0
+    ) -> bytes:
+        """As `ask`, for an answer of any kind."""
         seconds = seconds or ANSWER_SECONDS
         try:
             async with asyncio.timeout(seconds), aclosing(self._receive(path, body)) as chunks:
@@ -67,7 +81,7 @@ class Link:
                         raise failures.Garbled(self.name)
         except TimeoutError:
             raise failures.TooSlow(self.name, seconds) from None
-        return self.parse(bytes(data))
+        return bytes(data)
 
     async def lines(self, path: str, body: Body, limit: float) -> AsyncGenerator[bytes, None]:
         """POST, and yield each line of at most `limit` bytes of answer. The caller keeps time."""
@@ -95,7 +109,7 @@ class Link:
             raise failures.explain(self.name, "", 200, error)
         return value
 
-    async def _receive(self, path: str, body: Body | None) -> AsyncGenerator[bytes, None]:
+    async def _receive(self, path: str, body: Body | Upload | None) -> AsyncGenerator[bytes, None]:
         root = policy.parse_url(self.url)
         url = httpcore.URL(
             scheme=root.raw_scheme,
@@ -103,10 +117,10 @@ class Link:
             port=root.port,
             target=root.raw_path.rstrip(b"/") + path.encode(),
         )
-        headers = [(b"Host", root.netloc), (b"Content-Type", b"application/json"), *self._key()]
+        sent = body if isinstance(body, Upload) else _as_json(body)
+        content_type = sent.content_type.encode()
+        headers = [(b"Host", root.netloc), (b"Content-Type", content_type), *self._key()]
         tls = await asyncio.to_thread(tls_context, self.ca_file) if root.scheme == "https" else None
-        # A lone surrogate, which a browser can send, is not valid UTF-8.
-        content = json.dumps(body, ensure_ascii=False).encode(errors="replace") if body else None
         try:
             async with (
                 httpcore.AsyncHTTPConnection(url.origin, tls, network_backend=_Vetted()) as line,
@@ -114,7 +128,7 @@ class Link:
                     "POST" if body else "GET",
                     url,
                     headers=headers,
-                    content=content,
+                    content=sent.content or None,
                     extensions={"timeout": {"connect": CONNECT_SECONDS}},
                 ) as response,
                 aclosing(response.aiter_stream()) as chunks,  # type: ignore[type-var]
@@ -139,13 +153,14 @@ class Link:
             raise EngineError("The API key has a character that no key has. Fix it in Settings.")
         return [(b"Authorization", f"Bearer {key}".encode())] if key else []
 
-    def _rejection(self, status: int, data: bytes, body: Body | None) -> EngineError:
+    def _rejection(self, status: int, data: bytes, body: Body | Upload | None) -> EngineError:
         error, model = data.decode(errors="replace"), ""
         with suppress(ValueError, AttributeError, RecursionError):
             answer = json.loads(error)
             error = answer.get("error", answer)
             # Only a model server says "not found" in JSON.
-            model = (body or {}).get("model", "").removesuffix(":local")
+            if isinstance(body, Mapping):
+                model = body.get("model", "").removesuffix(":local")
         return failures.explain(self.name, model, status, error)
 
     def _unreachable(self, error: Exception) -> EngineError:
@@ -163,6 +178,12 @@ class Link:
         return Unreachable(
             f"Storyteller cannot reach {self.name}. Start it, or check its address in Settings."
         )
+
+
+def _as_json(body: Body | None) -> Upload:
+    text = json.dumps(body, ensure_ascii=False) if body else ""
+    # A lone surrogate, which a browser can send, is not valid UTF-8.
+    return Upload("application/json", text.encode(errors="replace"))
 
 
 def tls_context(ca_file: str = "") -> ssl.SSLContext:
