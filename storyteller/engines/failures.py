@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from storyteller.engines.protocol import EngineError, Overflow
 
 # The wordings of Ollama, llama.cpp, LM Studio and vLLM, for chat and for embeddings.
@@ -27,41 +29,53 @@ _MEMORY = re.compile(r"more system memory|out of memory|(failed|unable) to alloc
 class Rejected(EngineError):
     """The server answered, and the answer was no."""
 
-    def __init__(self, message: str, status: int, said: str = "not found") -> None:
+    def __init__(self, message: str, status: int, said: str = "") -> None:
         super().__init__(message)
         self.status = status
-        self.said = said
+        self.said = said or _("not found")
 
 
 class Garbled(EngineError):
     def __init__(self, server: str) -> None:
         super().__init__(
-            f"The answer from {server} made no sense. Try again; if it keeps happening, check "
-            "in Settings that this is the address of a model server."
+            _(
+                "The answer from %(server)s made no sense. Try again; if it keeps happening, "
+                "check in Settings that this is the address of a model server."
+            )
+            % {"server": server}
         )
 
 
 class Interrupted(EngineError):
     def __init__(self, server: str) -> None:
         super().__init__(
-            f"The reply from {server} was cut off: it stopped, or the model got stuck repeating "
-            "itself. Check that it is running, and try again."
+            _(
+                "The reply from %(server)s was cut off: it stopped, or the model got stuck "
+                "repeating itself. Check that it is running, and try again."
+            )
+            % {"server": server}
         )
 
 
 class TooSlow(EngineError):
     def __init__(self, server: str, seconds: float) -> None:
-        wait = f"{seconds / 60:g} minutes" if seconds >= 120 else f"{seconds:g} seconds"
+        wait = _("%g minutes") % (seconds / 60) if seconds >= 120 else _("%g seconds") % seconds
         super().__init__(
-            f"Nothing came from {server} for {wait}. Restart it and try again, or choose a "
-            "smaller model or a shorter context in Settings."
+            _(
+                "Nothing came from %(server)s for %(wait)s. Restart it and try again, or choose a "
+                "smaller model or a shorter context in Settings."
+            )
+            % {"server": server, "wait": wait}
         )
 
 
 def missing(server: str, model: str) -> Rejected:
     return Rejected(
-        f"The model “{model}” was not found on {server}. "
-        "Download it, or choose another model in Settings.",
+        _(
+            "The model “%(model)s” was not found on %(server)s. Download it, or choose "
+            "another model in Settings."
+        )
+        % {"model": model, "server": server},
         404,
     )
 
@@ -72,30 +86,37 @@ def explain(server: str, model: str, status: int, error: Any) -> EngineError:
     if _OVERFLOW.search(whole):
         return Overflow(_number(_PROMPT_TOKENS, whole), _number(_CONTEXT, whole))
     said = str(error.get("message", whole) if isinstance(error, dict) else whole)
-    said = " ".join(said.split())[:300].rstrip(".") or f"error {status}"
+    said = " ".join(said.split())[:300].rstrip(".") or _("error %d") % status
     if status == 404 and model:
         return missing(server, model)
     if 300 <= status < 400:
-        message = (
-            f"There is a redirect at {server}, and Storyteller follows none. "
-            "In Settings, give the address that it leads to."
-        )
+        message = _(
+            "There is a redirect at %(server)s, and Storyteller follows none. In Settings, "
+            "give the address that it leads to."
+        ) % {"server": server}
     elif status in (401, 403):
-        message = f"Access to {server} was refused ({said}). Check the API key in Settings."
+        message = _(
+            "Access to %(server)s was refused (%(said)s). Check the API key in Settings."
+        ) % {"server": server, "said": said}
     elif status == 404:
-        message = f"Something other than {server} answered. Check the address in Settings."
+        message = _("Something other than %(server)s answered. Check the address in Settings.") % {
+            "server": server
+        }
     elif status in (429, 503):
-        message = f"For now {server} is busy ({said}). Wait a little, and try again."
+        message = _("For now %(server)s is busy (%(said)s). Wait a little, and try again.") % {
+            "server": server,
+            "said": said,
+        }
     elif _MEMORY.search(said):
-        message = (
-            f"There is not enough memory for the model on {server} ({said}). Close other "
+        message = _(
+            "There is not enough memory for the model on %(server)s (%(said)s). Close other "
             "programs, or choose a smaller model or a shorter context in Settings."
-        )
+        ) % {"server": server, "said": said}
     else:
-        message = (
-            f"There was a failure in {server}: {said}. Try again; if it keeps happening, "
+        message = _(
+            "There was a failure in %(server)s: %(said)s. Try again; if it keeps happening, "
             "restart it or choose another model in Settings."
-        )
+        ) % {"server": server, "said": said}
     return Rejected(message, status, said)
 
 

@@ -3,6 +3,8 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from django.utils.translation import gettext as _
+
 from storyteller.engines import ollama_models, policy
 from storyteller.engines.link import Link
 from storyteller.engines.protocol import EngineError, ModelInfo, Overflow
@@ -13,13 +15,19 @@ LOCAL_SUFFIX_SINCE = (0, 18)
 def require_role(model: ModelInfo, embedding: bool) -> None:
     if model.embedding and not embedding:
         raise EngineError(
-            f"“{model.name}” is an embedding model, and cannot narrate. "
-            "Choose a chat model in Settings."
+            _(
+                "“%(model)s” is an embedding model, and cannot narrate. Choose a chat model in "
+                "Settings."
+            )
+            % {"model": model.name}
         )
     if embedding and not model.embedding:
         raise EngineError(
-            f"“{model.name}” is a chat model, and embedding with it would make it forget the "
-            "story it has read. Choose an embedding model in Settings."
+            _(
+                "“%(model)s” is a chat model, and embedding with it would make it forget the "
+                "story it has read. Choose an embedding model in Settings."
+            )
+            % {"model": model.name}
         )
 
 

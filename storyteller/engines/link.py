@@ -17,6 +17,7 @@ from typing import Any, cast
 
 import httpcore
 import truststore
+from django.utils.translation import gettext as _
 
 from storyteller.engines import failures, policy
 from storyteller.engines.protocol import EngineError
@@ -51,7 +52,9 @@ class Link:
     @property
     def name(self) -> str:
         """The server, as messages to the player call it."""
-        return self.called or f"the model server at {policy.parse_url(self.url).netloc.decode()}"
+        return self.called or _("the model server at %(server)s") % {
+            "server": policy.parse_url(self.url).netloc.decode()
+        }
 
     @property
     def server(self) -> str:
@@ -150,7 +153,7 @@ class Link:
     def _key(self) -> list[tuple[bytes, bytes]]:
         key = self.api_key.strip()
         if not (key.isascii() and key.isprintable()):
-            raise EngineError("The API key has a character that no key has. Fix it in Settings.")
+            raise EngineError(_("The API key has a character that no key has. Fix it in Settings."))
         return [(b"Authorization", f"Bearer {key}".encode())] if key else []
 
     def _rejection(self, status: int, data: bytes, body: Body | Upload | None) -> EngineError:
@@ -167,16 +170,23 @@ class Link:
         cause = error.args[0] if error.args else None
         if isinstance(cause, ssl.SSLCertVerificationError):
             return Unreachable(
-                f"The certificate of {self.name} is not trusted ({cause.verify_message}). If your "
-                "household issued it, give the CA file in Settings, and use the name that is on it."
+                _(
+                    "The certificate of %(server)s is not trusted (%(cause)s). If your household "
+                    "issued it, give the CA file in Settings, and use the name that is on it."
+                )
+                % {"server": self.name, "cause": cause.verify_message}
             )
         if isinstance(cause, ssl.SSLError):
             return Unreachable(
-                f"A secure connection to {self.name} failed. Check in Settings whether its "
-                "address should start with http://."
+                _(
+                    "A secure connection to %(server)s failed. Check in Settings whether its "
+                    "address should start with http://."
+                )
+                % {"server": self.name}
             )
         return Unreachable(
-            f"Storyteller cannot reach {self.name}. Start it, or check its address in Settings."
+            _("Storyteller cannot reach %(server)s. Start it, or check its address in Settings.")
+            % {"server": self.name}
         )
 
 
@@ -193,7 +203,8 @@ def tls_context(ca_file: str = "") -> ssl.SSLContext:
         return _tls_context(path, path.stat().st_mtime_ns if path else 0)
     except (OSError, ValueError, RuntimeError):
         raise EngineError(
-            f"The CA file {ca_file} cannot be read as a PEM certificate. Check it in Settings."
+            _("The CA file %(ca_file)s cannot be read as a PEM certificate. Check it in Settings.")
+            % {"ca_file": ca_file}
         ) from None
 
 

@@ -9,6 +9,9 @@ from contextlib import aclosing, suppress
 from ipaddress import ip_address
 from typing import Any
 
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
 from storyteller.engines import failures, policy
 from storyteller.engines.link import Link
 from storyteller.engines.protocol import EngineError, ModelInfo, Offer, Progress
@@ -17,29 +20,36 @@ PULL_SILENCE_SECONDS = 10 * 60.0  # Ollama says nothing while it checksums a lar
 
 # None of these thinks first, and each can reuse the prompt that it has already read.
 SUGGESTED_MODELS = (
-    Offer("llama3.2:3b", "Llama 3.2 3B", 2_000_000_000, "Quick, even without a graphics card."),
+    Offer(
+        "llama3.2:3b",
+        "Llama 3.2 3B",
+        2_000_000_000,
+        gettext_lazy("Quick, even without a graphics card."),
+    ),
     Offer(
         "qwen3:4b-instruct",
         "Qwen3 4B Instruct",
         2_500_000_000,
-        "Writes in many languages. Needs 8 GB of memory.",
+        gettext_lazy("Writes in many languages. Needs 8 GB of memory."),
     ),
     Offer(
         "mistral-nemo:12b",
         "Mistral NeMo 12B",
         7_100_000_000,
-        "Richer prose, for a graphics card with 12 GB or a Mac with 16 GB.",
+        gettext_lazy("Richer prose, for a graphics card with 12 GB or a Mac with 16 GB."),
     ),
 )
-SUGGESTED_EMBEDDER = Offer("all-minilm", "MiniLM", 46_000_000, "Finds memories by their meaning.")
+SUGGESTED_EMBEDDER = Offer(
+    "all-minilm", "MiniLM", 46_000_000, gettext_lazy("Finds memories by their meaning.")
+)
 
 
 def default_ollama_url() -> str:
     """Where Ollama's own command line would look for its server."""
     value = os.environ.get("OLLAMA_HOST", "").strip().strip("\"'").strip()
-    scheme, _, rest = value.rpartition("://")
+    scheme, _gap, rest = value.rpartition("://")
     default_port = {"http": "80", "https": "443"}.get(scheme, "11434")
-    place, _, path = rest.partition("/")
+    place, _slash, path = rest.partition("/")
     parts = re.fullmatch(r"(\[.*\]|[^:]*):([^:]*)", place)
     host, port = parts.groups() if parts else (place, "")
     host = host.strip("[]") or "127.0.0.1"
@@ -105,7 +115,9 @@ async def describe(link: Link, entry: dict[str, Any]) -> ModelInfo:
         able = shown.get("capabilities") or ["completion"]
         if not {"completion", "embedding"} & set(able):
             raise failures.Rejected(
-                f"“{entry['name']}” does not write text. Choose another model in Settings.", 400
+                _("“%(model)s” does not write text. Choose another model in Settings.")
+                % {"model": entry["name"]},
+                400,
             )
         return ModelInfo(
             name=entry["name"],
@@ -132,21 +144,27 @@ async def pull(
                     line = link.parse(await anext(lines))
             except (TimeoutError, StopAsyncIteration, failures.Interrupted):
                 raise EngineError(
-                    f"The download of “{model}” stopped. Check that Ollama is running, "
-                    "and start it again: it resumes where it left off."
+                    _(
+                        "The download of “%(model)s” stopped. Check that Ollama is running, and "
+                        "start it again: it resumes where it left off."
+                    )
+                    % {"model": model}
                 ) from None
             except failures.Rejected as rejection:
                 raise EngineError(
-                    f"Ollama could not download “{model}”: {rejection.said}. Check the name, the "
-                    "internet connection and the free disk space, and try again."
+                    _(
+                        "Ollama could not download “%(model)s”: %(said)s. Check the name, the "
+                        "internet connection and the free disk space, and try again."
+                    )
+                    % {"model": model, "said": rejection.said}
                 ) from None
             if size := failures.count(line.get("total")):
                 layers[str(line.get("digest"))] = failures.count(line.get("completed")) or 0, size
             done, total = (sum(layer[n] for layer in layers.values()) for n in (0, 1))
             if line.get("status") == "success":
-                yield Progress("Ready", total, total)
+                yield Progress(_("Ready"), total, total)
                 return
-            yield Progress("Checking" if 0 < total == done else "Downloading", done, total)
+            yield Progress(_("Checking") if 0 < total == done else _("Downloading"), done, total)
 
 
 async def _entries(link: Link) -> list[dict[str, Any]]:

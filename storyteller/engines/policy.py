@@ -7,6 +7,7 @@ from enum import StrEnum
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
+from django.utils.translation import gettext as _
 
 from storyteller.engines.protocol import EngineError
 
@@ -58,8 +59,10 @@ def parse_url(text: str) -> httpx.URL:
     """A server's root address, from what a player might type or paste."""
     text = text.strip()
     malformed = EngineError(
-        "The model server's address is not valid. In Settings, give one like "
-        "http://127.0.0.1:11434, with no user name or password in it."
+        _(
+            "The model server's address is not valid. In Settings, give one like "
+            "http://127.0.0.1:11434, with no user name or password in it."
+        )
     )
     try:
         url = httpx.URL(text if "://" in text else f"http://{text}")
@@ -83,8 +86,12 @@ async def allowed_addresses(host: str) -> list[Address]:
         # Ollama listens on IPv4 alone, and Windows takes seconds to give up on ::1.
         return sorted(allowed, key=lambda address: address.version)
     raise EngineError(
-        f"Storyteller will not use {host}: it is {_refusal(found[0])}, and stories never leave "
-        "your household. In Settings, give the address of this machine or one on your network."
+        _(
+            "Storyteller will not use %(host)s: it is %(cause)s, and stories never leave your "
+            "household. In Settings, give the address of this machine or one on your "
+            "network."
+        )
+        % {"host": host, "cause": _refusal(found[0])}
     )
 
 
@@ -95,8 +102,11 @@ def is_cloud_name(model: str) -> bool:
 
 def cloud_refusal(model: str) -> EngineError:
     return EngineError(
-        f"“{model}” runs in Ollama's cloud, and stories never leave your household. "
-        "In Settings, choose a model that runs on your own machine."
+        _(
+            "“%(model)s” runs in Ollama's cloud, and stories never leave your household. In "
+            "Settings, choose a model that runs on your own machine."
+        )
+        % {"model": model}
     )
 
 
@@ -111,11 +121,14 @@ async def _look_up(host: str) -> list[Address]:
             found = await loop.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
         raise EngineError(
-            f"No machine called {host} was found. Check that it is switched on, "
-            "and check its address in Settings."
+            _(
+                "No machine called %(host)s was found. Check that it is switched on, and check "
+                "its address in Settings."
+            )
+            % {"host": host}
         ) from None
     # A link-local IPv6 address is of no use without its interface.
-    return [ip_address(f"{a[0]}%{a[3]}" if len(a) == 4 and a[3] else a[0]) for *_, a in found]
+    return [ip_address(f"{a[0]}%{a[3]}" if len(a) == 4 and a[3] else a[0]) for *_rest, a in found]
 
 
 def _plain(address: Address) -> Address:
@@ -128,7 +141,7 @@ def _plain(address: Address) -> Address:
 
 def _refusal(address: Address) -> str:
     if any(address in network for network in METADATA):
-        return "a cloud provider's metadata service"
+        return _("a cloud provider's metadata service")
     if address.is_loopback or any(address in network for network in LAN):
         return ""
-    return "a public address"
+    return _("a public address")

@@ -4,6 +4,9 @@ from collections.abc import AsyncGenerator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
+from django.utils.translation import gettext as _
+from django_stubs_ext import StrOrPromise
+
 from storyteller.options import Kind as Kind
 from storyteller.options import Sampling as Sampling
 
@@ -61,9 +64,9 @@ class Offer:
     """A model that the player can download."""
 
     name: str
-    label: str
+    label: StrOrPromise
     download_bytes: int
-    note: str
+    note: StrOrPromise
 
 
 @dataclass(frozen=True)
@@ -84,8 +87,10 @@ class Overflow(EngineError):
 
     def __init__(self, prompt_tokens: int | None = None, context: int | None = None) -> None:
         super().__init__(
-            "The prompt does not fit the model's context. "
-            "In Settings, set the context length to what the model server allows."
+            _(
+                "The prompt does not fit the model's context. In Settings, set the context length "
+                "to what the model server allows."
+            )
         )
         self.prompt_tokens = prompt_tokens
         self.context = context
@@ -99,8 +104,10 @@ class ThoughtAloud(EngineError):
 
     def __init__(self) -> None:
         super().__init__(
-            "The model thought aloud before it narrated. Press Retry, and its thinking "
-            "will be left out."
+            _(
+                "The model thought aloud before it narrated. Press Retry, and its thinking will "
+                "be left out."
+            )
         )
 
 

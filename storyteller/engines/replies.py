@@ -5,6 +5,8 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass
 
+from django.utils.translation import gettext as _
+
 from storyteller.engines import failures
 from storyteller.engines.link import MAX_LINE, Link
 from storyteller.engines.protocol import EngineError, Finish, Request
@@ -60,8 +62,10 @@ class Relay:
                     room -= len(piece if isinstance(piece, str) else piece.text)
                     if room < 0:
                         raise EngineError(
-                            "The model ran on far past the reply length, so it was stopped. "
-                            "Try again, or choose another model in Settings."
+                            _(
+                                "The model ran on far past the reply length, so it was stopped. "
+                                "Try again, or choose another model in Settings."
+                            )
                         )
                     if isinstance(piece, Thought):
                         prose.thought_apart()
@@ -75,8 +79,10 @@ class Relay:
             yield text
         if prose.thought and not prose.spoke and request.max_tokens > 1:
             raise EngineError(
-                "The model spent its whole reply thinking. In Settings, raise the reply length, "
-                "or choose a model that does not think first."
+                _(
+                    "The model spent its whole reply thinking. In Settings, raise the reply "
+                    "length, or choose a model that does not think first."
+                )
             )
         yield piece
 

@@ -7,6 +7,9 @@ from pathlib import Path
 
 import psutil
 from django.conf import settings
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from storyteller.engines.protocol import EngineError, Offer
 
@@ -151,23 +154,42 @@ SOURCES = {
 }
 
 
-def _offer(name: str, label: str, note: str) -> Offer:
+def _offer(name: str, label: StrOrPromise, note: StrOrPromise) -> Offer:
     return Offer(name, label, SOURCES[name].download_bytes, note)
 
 
 SIZES = (
-    _offer("tiny", "Tiny (SmolLM2 135M)", "Only for trying things out: it soon loses the plot."),
-    _offer("small", "Small (SmolLM2 360M)", "Simple stories in English, quick on any computer."),
-    _offer("medium", "Medium (SmolLM2 1.7B)", "Follows a scene. For 4 cores and 6 GB of memory."),
-    _offer("large", "Large (Qwen3 4B)", "The ablest, in many languages. For 6 cores and 8 GB."),
+    _offer(
+        "tiny",
+        gettext_lazy("Tiny (SmolLM2 135M)"),
+        gettext_lazy("Only for trying things out: it soon loses the plot."),
+    ),
+    _offer(
+        "small",
+        gettext_lazy("Small (SmolLM2 360M)"),
+        gettext_lazy("Simple stories in English, quick on any computer."),
+    ),
+    _offer(
+        "medium",
+        gettext_lazy("Medium (SmolLM2 1.7B)"),
+        gettext_lazy("Follows a scene. For 4 cores and 6 GB of memory."),
+    ),
+    _offer(
+        "large",
+        gettext_lazy("Large (Qwen3 4B)"),
+        gettext_lazy("The ablest, in many languages. For 6 cores and 8 GB."),
+    ),
 )
-EMBEDDER = _offer("minilm", "MiniLM", "Finds memories by their meaning.")
+EMBEDDER = _offer("minilm", "MiniLM", gettext_lazy("Finds memories by their meaning."))
 
 
 def source(name: str) -> Source:
     if name not in SOURCES:
         names = ", ".join(size.name for size in SIZES)
-        raise EngineError(f"There is no built-in size “{name}”. Choose one of: {names}.")
+        raise EngineError(
+            _("There is no built-in size “%(name)s”. Choose one of: %(names)s.")
+            % {"name": name, "names": names}
+        )
     return SOURCES[name]
 
 

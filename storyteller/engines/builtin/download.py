@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator
 from pathlib import Path
 
 import httpx
+from django.utils.translation import gettext as _
 
 from storyteller.engines.builtin.catalog import File, Source
 from storyteller.engines.link import tls_context
@@ -45,8 +46,10 @@ async def fetch(source: Source, file: File, folder: Path) -> AsyncGenerator[int,
             failed, furthest = (0, have) if have > furthest else (failed, furthest)
             if failed == ATTEMPTS:
                 raise EngineError(
-                    "The download from Hugging Face did not get through. Check the internet "
-                    "connection and start it again: it resumes where it left off."
+                    _(
+                        "The download from Hugging Face did not get through. Check the internet "
+                        "connection and start it again: it resumes where it left off."
+                    )
                 )
             await asyncio.sleep(RETRY_SECONDS * failed)
             failed += 1
@@ -57,8 +60,11 @@ async def fetch(source: Source, file: File, folder: Path) -> AsyncGenerator[int,
                         continue
                     if not response.is_success:
                         raise EngineError(
-                            f"Hugging Face would not send {source.repository} (error "
-                            f"{response.status_code}). Try again later, or choose another size."
+                            _(
+                                "Hugging Face would not send %(repository)s (error %(status)s). "
+                                "Try again later, or choose another size."
+                            )
+                            % {"repository": source.repository, "status": response.status_code}
                         )
                     # A server may ignore the range, and start from the beginning.
                     with partial.open("ab" if response.status_code == 206 else "wb") as out:
@@ -83,5 +89,5 @@ def _accept(file: File, partial: Path, target: Path) -> None:
         os.fsync(data.fileno())
     if not intact:
         partial.unlink()
-        raise EngineError("The download arrived damaged, and was thrown away. Start it again.")
+        raise EngineError(_("The download arrived damaged, and was thrown away. Start it again."))
     partial.replace(target)

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from pathlib import Path
 
+from django.utils.translation import gettext as _
 from filelock import AsyncFileLock
 
 from storyteller.engines.builtin import catalog, download
@@ -33,7 +34,7 @@ async def install(size: str, *, embedder: bool = True) -> AsyncGenerator[Progres
     try:
         _require_space(wanted)
         for source in wanted:
-            yield Progress("Downloading", before + _fetched(source), total)
+            yield Progress(_("Downloading"), before + _fetched(source), total)
             # Another window, or the command line, may be installing the same model.
             async with AsyncFileLock(source.path.with_suffix(".lock"), run_in_executor=False):
                 if not source.path.is_file():
@@ -43,10 +44,13 @@ async def install(size: str, *, embedder: bool = True) -> AsyncGenerator[Progres
             before += source.download_bytes
     except OSError as error:
         raise EngineError(
-            f"The model could not be saved ({error.strerror or error}). Check that the data "
-            "folder has free space and can be written to, and start the download again."
+            _(
+                "The model could not be saved (%(cause)s). Check that the data folder has free "
+                "space and can be written to, and start the download again."
+            )
+            % {"cause": error.strerror or error}
         ) from error
-    yield Progress("Ready", total, total)
+    yield Progress(_("Ready"), total, total)
 
 
 async def _install(source: Source) -> AsyncGenerator[tuple[str, int], None]:
@@ -56,10 +60,10 @@ async def _install(source: Source) -> AsyncGenerator[tuple[str, int], None]:
         resumed = _fetched(source)
         async with aclosing(download.fetch(source, file, folder)) as steps:
             async for done in steps:
-                yield "Downloading", max(resumed, before + done)
+                yield _("Downloading"), max(resumed, before + done)
         before += file.size
     if source.converted_bytes:
-        yield "Preparing the model", before
+        yield _("Preparing the model"), before
         await _convert(folder, folder / source.gguf)
     (folder / source.gguf).replace(source.path)
     await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
@@ -71,8 +75,11 @@ async def _convert(folder: Path, target: Path) -> None:
     try:
         if await asyncio.to_thread(converter.answer) is None:
             raise EngineError(
-                f"The model could not be prepared ({converter.last_words()}). Free some memory "
-                "and disk space, and try again: the download is kept."
+                _(
+                    "The model could not be prepared (%(cause)s). Free some memory and disk space, "
+                    "and try again: the download is kept."
+                )
+                % {"cause": converter.last_words()}
             )
     finally:
         converter.stop()
@@ -86,8 +93,11 @@ def _require_space(wanted: list[Source]) -> None:
     needed = SPARE_BYTES + sum(s.download_bytes - _fetched(s) + s.converted_bytes for s in wanted)
     if (free := shutil.disk_usage(models).free) < needed:
         raise EngineError(
-            f"This needs {needed / 1e9:.1f} GB of disk space in {models}, and {free / 1e9:.1f} GB "
-            "is free. Free some space, or choose a smaller size."
+            _(
+                "This needs %(needed).1f GB of disk space in %(models)s, and %(free).1f GB is "
+                "free. Free some space, or choose a smaller size."
+            )
+            % {"needed": needed / 1e9, "models": models, "free": free / 1e9}
         )
 
 

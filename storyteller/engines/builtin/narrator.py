@@ -5,6 +5,8 @@ from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 
+from django.utils.translation import gettext as _
+
 from storyteller.engines import failures, openai, replies
 from storyteller.engines.builtin import runtime
 from storyteller.engines.builtin.catalog import EMBEDDER, SOURCES
@@ -77,11 +79,14 @@ async def _using(slot: Slot, load: Load) -> AsyncIterator[Link]:
         yield link
     except (failures.Interrupted, Unreachable, failures.TooSlow) as error:
         ended = await asyncio.to_thread(process.has_ended, 1)
-        cause = process.last_words() if ended else "it no longer answered"
+        cause = process.last_words() if ended else _("it no longer answered")
         await asyncio.to_thread(process.stop)
         raise EngineError(
-            f"The built-in narrator stopped ({cause}). Try again, which restarts it; if this "
-            "keeps happening, choose a smaller model or a shorter context in Settings."
+            _(
+                "The built-in narrator stopped (%(cause)s). Try again, which restarts it; if this "
+                "keeps happening, choose a smaller model or a shorter context in Settings."
+            )
+            % {"cause": cause}
         ) from error
 
 
@@ -94,7 +99,10 @@ def _load(model: str, context: int, embedding: bool = False) -> Load:
     if model not in SOURCES:
         return Load(_own_file(model), context)
     if not is_installed(model):
-        raise EngineError(f"The built-in model “{model}” is not downloaded. Get it in Settings.")
+        raise EngineError(
+            _("The built-in model “%(model)s” is not downloaded. Get it in Settings.")
+            % {"model": model}
+        )
     require_role(_describe(model), embedding)
     return Load(SOURCES[model].path, min(context, SOURCES[model].context), embedding)
 
@@ -109,6 +117,9 @@ def _own_file(model: str) -> Path:
     except (OSError, ValueError, RuntimeError):
         pass
     raise EngineError(
-        f"“{model}” is neither a built-in size nor a GGUF file that can be read. "
-        "In Settings, choose a size or give the file's full path."
+        _(
+            "“%(model)s” is neither a built-in size nor a GGUF file that can be read. In "
+            "Settings, choose a size or give the file's full path."
+        )
+        % {"model": model}
     )

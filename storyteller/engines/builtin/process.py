@@ -65,15 +65,17 @@ class Process:
 
     def last_words(self) -> str:
         """The best clue to why the child ended."""
+        from django.utils.translation import gettext as _  # The child imports this file too.
+
         code = self._popen.poll()
         if code in (-signal.SIGILL, 0xC000001D):
-            return "this processor lacks instructions that it needs, such as AVX2"
+            return _("this processor lacks instructions that it needs, such as AVX2")
         if code == -9:
-            return "it was killed, perhaps for lack of memory"
+            return _("it was killed, perhaps for lack of memory")
         lines = list(self._output)
         # llama.cpp gives the cause first, and Python last.
         causes = [line for line in lines if re.search(r"error loading|failed to allocate", line)]
-        clue = causes[0] if causes else lines[-1] if lines else f"exit code {code}"
+        clue = causes[0] if causes else lines[-1] if lines else _("exit code %s") % code
         return re.sub(r"^[\d.]+ [A-Z] ", "", clue)[:300]
 
     def _attend(self, orders: dict[str, Any]) -> None:

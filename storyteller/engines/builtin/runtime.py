@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+from django.utils.translation import gettext as _
 
 from storyteller.engines.builtin.catalog import cores
 from storyteller.engines.builtin.process import Process
@@ -17,7 +18,6 @@ from storyteller.engines.link import Link
 from storyteller.engines.protocol import EngineError
 
 LOAD_SECONDS = 10 * 60.0
-NAME = "the built-in narrator"
 
 _runtime_loads = False
 
@@ -68,13 +68,16 @@ class Slot:
                 running = self.running = _start(load)
         if running.process.answer(LOAD_SECONDS):
             return _link(running), running.process
-        cause = "it took too long" if running.process.alive else running.process.last_words()
+        cause = _("it took too long") if running.process.alive else running.process.last_words()
         running.process.stop()
         raise EngineError(
             runtime_problem()
-            or f"The built-in narrator could not load {load.path.name} ({cause}). If the file is "
-            f"damaged, delete it from {load.path.parent} and download it again. Otherwise choose "
-            "a smaller model or a shorter context in Settings, or use Ollama."
+            or _(
+                "The built-in narrator could not load %(file)s (%(cause)s). If the file is "
+                "damaged, delete it from %(folder)s and download it again. Otherwise choose a "
+                "smaller model or a shorter context in Settings, or use Ollama."
+            )
+            % {"file": load.path.name, "cause": cause, "folder": load.path.parent}
         )
 
 
@@ -94,7 +97,7 @@ def runtime_problem() -> str | None:
     if _runtime_loads:
         return None
     if importlib.util.find_spec("xllamacpp") is None:
-        return "The built-in narrator is not available for this kind of computer. Use Ollama."
+        return _("The built-in narrator is not available for this kind of computer. Use Ollama.")
     # In another process, because a library built for a newer processor crashes as it loads.
     probe = subprocess.run(
         [sys.executable, "-P", "-c", "import xllamacpp; xllamacpp.CommonParams()"],
@@ -104,7 +107,7 @@ def runtime_problem() -> str | None:
         errors="replace",
     )
     _runtime_loads = probe.returncode == 0
-    return None if _runtime_loads else f"The built-in narrator {_diagnose(probe)}"
+    return None if _runtime_loads else _diagnose(probe)
 
 
 def _diagnose(probe: subprocess.CompletedProcess[str]) -> str:
@@ -114,10 +117,18 @@ def _diagnose(probe: subprocess.CompletedProcess[str]) -> str:
             "or use Ollama."
         )
     if "DLL load failed" in probe.stderr:
-        return "needs the Microsoft Visual C++ Redistributable. Install it, or use Ollama."
+        return _(
+            "The built-in narrator needs the Microsoft Visual C++ Redistributable. "
+            "Install it, or use Ollama."
+        )
     if lines := probe.stderr.strip().splitlines():
-        return f"cannot run on this computer ({lines[-1][:300]}). Use Ollama."
-    return "crashed as it started, as it does on a processor without AVX2. Use Ollama."
+        return _("The built-in narrator cannot run on this computer (%(cause)s). Use Ollama.") % {
+            "cause": lines[-1][:300]
+        }
+    return _(
+        "The built-in narrator crashed as it started, as it does on a processor without "
+        "AVX2. Use Ollama."
+    )
 
 
 def _start(load: Load) -> Running:
@@ -136,4 +147,6 @@ def _start(load: Load) -> Running:
 
 
 def _link(running: Running) -> Link:
-    return Link(running.process.answer() or "", api_key=running.key, called=NAME)
+    return Link(
+        running.process.answer() or "", api_key=running.key, called=_("the built-in narrator")
+    )
