@@ -1,6 +1,6 @@
 """Which of the cast a name means, and who is in a scene."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from memory.lore import words
 from memory.world import state
@@ -23,8 +23,21 @@ def in_scene(passage: Passage) -> list[CastMember]:
     found = named_in(text, everyone) + [someone for someone in everyone if someone.is_player]
     if line.is_on_line(passage):
         people = state.at(line.Line.to(passage)).people.values()
-        found += named_in("\n".join(each.name for each in people if each.present), everyone)
+        found += meant(passage.story_id, (each.name for each in people if each.present)).values()
     return list(dict.fromkeys(found))
+
+
+def meant(story_id: int, names: Iterable[str]) -> dict[str, CastMember]:
+    """Which of the cast each of the world's people is. A name that is only like one's is not."""
+    everyone = [(set(words.split(one.name)), one) for one in cast.of(story_id) if one.name]
+    found = {}
+    for name in names if everyone else ():
+        own = set(words.split(name))
+        same = [one for parts, one in everyone if parts == own]
+        # "Mara" is Mara Voss, unless there are two of them. "Mara's father" is not.
+        if len(matches := same or [one for parts, one in everyone if own < parts]) == 1:
+            found[name] = matches[0]
+    return found
 
 
 def named_in(text: str, everyone: Sequence[CastMember]) -> list[CastMember]:

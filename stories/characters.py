@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from stories.history.change import Refused
 from stories.models import Character, Passage, Story
 from stories.models.tree import INPUTS
+from stories.pictures import cast
 from stories.players import Player, must_choose, players_of, several
 
 
@@ -32,6 +33,7 @@ def take_up(story: Story, player: Player, character: Player) -> None:
     _leave_behind(story, player)
     free = story.characters.filter(pk=character.character_id or 0)
     free.update(member=player.member_id, played_by="")
+    cast.take_up(story, player.member_id or 0, character.character_id or 0)
 
 
 def retire(member: User, heir: User | None) -> None:
@@ -40,6 +42,8 @@ def retire(member: User, heir: User | None) -> None:
         me, *others = sorted(players_of(story), key=lambda player: player.member_id != member.pk)
         if others:
             _leave_behind(story, me)
+            if heir and story.owner_id == member.pk:
+                cast.inherit(heir.pk, story)
         else:  # Played alone, so it goes on as the heir's own.
             story.characters.update(member=heir)
     Passage.objects.filter(author=member).update(author=None, made_by=member.get_username())
@@ -59,5 +63,6 @@ def _leave_behind(story: Story, player: Player) -> None:
         description=player.description,
     )
     character.save()
+    cast.leave(story, player.member_id or 0, character)
     if not moves.update(made_as=character) and not character.moves.exists():
         character.delete()

@@ -2,6 +2,7 @@
 
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
+from django.db import transaction
 from django.db.models import Exists, F, Max, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -19,6 +20,7 @@ from stories.forms import EmptyBinForm, NewStoryForm, RenameForm
 from stories.history import writing
 from stories.models import Story, StoryShare
 from stories.models.story import StoryQuerySet
+from stories.pictures import holders
 
 PAGE = 20
 
@@ -102,7 +104,10 @@ def empty_bin(request: MemberRequest) -> HttpResponse:
     binned = _binned(request)
     form = EmptyBinForm(request.POST)
     if form.is_valid():
-        erase(binned.filter(binned_at__lte=form.cleaned_data["up_to"]))
+        with transaction.atomic():
+            going = binned.filter(binned_at__lte=form.cleaned_data["up_to"])
+            holders.release(*holders.held_by(going))
+            erase(going)
         if binned.exists():
             messages.info(request, _("These went into the bin since you looked, so they stay."))
             return redirect("stories:bin")

@@ -29,6 +29,7 @@ BODY_LIMITS = {
     "play:rewrite": 13 * MB,
     "play:correct": 13 * MB,
     "documents:attach": 51 * MB,
+    **{f"pictures:{name}": PICTURE_BODY for name in ("of_passage", "for_move", "cover", "cast")},
     "bundles:import": 257 * MB,
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = max([BODY_LIMIT, *BODY_LIMITS.values()])

@@ -55,7 +55,9 @@ WHO_MAY = {
     **routes(AUTHOR, "share/ delete/", SCENARIO),
     **routes(AUTHOR, "bin/<story_id>/restore/"),
     **routes(AUTHOR, "share/ bin/", STORY),
-    **routes(READERS, "<digest>.webp", STORY),
+    **routes(READERS, "<digest>.webp pictures/<picture_id>/", STORY),
+    **routes(PLAYERS, "pictures/ pictures/for-move/ passages/<passage_id>/pictures/ cover/", STORY),
+    **routes(PLAYERS, "new/ mine/ <cast_id>/ <cast_id>/remove/", STORY + "cast/"),
     **routes(READERS, ". now/ earlier/<depth>/ export/ leave/", STORY),
     **routes(
         PLAYERS,
@@ -104,6 +106,8 @@ def ids_in(story):
         "summaries": story.summaries.get().pk,
         "memory_id": story.memories.get(pinned=True).pk,
         "card_id": story.cards.get(title="Mara").pk,
+        "picture_id": story.pictures.get(alt="A lamp.").pk,
+        "cast_id": story.cast.get(name="Mara").pk,
         "document_id": story.documents.get().pk,
     }
 

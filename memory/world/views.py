@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from memory import cast
 from memory.world import describing, events, recording, state
 from memory.world.folding import State, key_of
 from memory.world.forms import TrackerForm, version_of
@@ -52,6 +53,8 @@ def entry(request: MemberRequest, story_id: int, section: str) -> HttpResponse:
         change = current(story_id)
         found = state.at(change.line).section(section).get(key_of(request.GET.get("name", "")))
     context = {"head": change.head, "section": section, "title": TITLES[section], "entry": found}
+    if found and section == "people":
+        context["in_cast"] = cast.meant(story_id, [found.name]).get(found.name)
     return render(request, "world/entry.html", context)
 
 
@@ -116,6 +119,7 @@ def _panel(request: MemberRequest, story_id: int) -> HttpResponse:
         now = state.at(line, world)
         recent = _recent(line, world, now)
     people = list(now.people.values())[::-1]
+    in_cast = cast.meant(story_id, (person.name for person in people))
     sections = [
         ("places", _("Where you are"), list(now.places.values()), _("Not known yet.")),
         ("people", _("Who is here"), [p for p in people if p.present], _("Nobody so far.")),
@@ -128,6 +132,8 @@ def _panel(request: MemberRequest, story_id: int) -> HttpResponse:
     context = {
         "world": world,
         "sections": sections,
+        "story_id": story_id,
+        "faces": [(name, someone.portrait) for name, someone in in_cast.items()],
         "trackers": [_reading(each, now) for each in world.trackers.values()],
         "shown": None if "all" in request.GET else SHOWN,
     }

@@ -12,7 +12,8 @@ from django.utils.translation import gettext as _
 from stories.erasing import erase
 from stories.history.change import Change, Refused
 from stories.history.narrating import refuse_while_narrating
-from stories.models import Branch, LineStep, Narration, Passage, SavePoint
+from stories.models import Branch, LineStep, Narration, Passage, Picture, SavePoint
+from stories.pictures import holders
 
 BENEATH = """
 WITH RECURSIVE beneath(id) AS (
@@ -61,6 +62,10 @@ class Loss:
     def save_points(self) -> QuerySet[SavePoint]:
         return SavePoint.objects.filter(passage__in=self.passages)
 
+    @property
+    def pictures(self) -> QuerySet[Picture]:
+        return Picture.objects.filter(passage__in=self.passages)
+
 
 def parting(branch: Branch) -> Passage:
     """The first passage of a kept storyline that is not on the line."""
@@ -103,6 +108,7 @@ def discard(change: Change, branch: Branch) -> None:
     refuse_while_narrating(change)
     loss = loss_of(branch)
     parent = Passage.objects.get(children=loss.tops[0])
+    holders.release(*loss.pictures.values_list("digest", flat=True))
     erase(loss.forks)
     erase(loss.passages)
     _close_ranks(parent)

@@ -70,6 +70,14 @@ class CastMember(models.Model):
         related_name="+",
         help_text="The guest who plays them.",
     )
+    character = models.OneToOneField(
+        "Character",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Set once it has been parted from its first player.",
+    )
     version = models.PositiveIntegerField(default=0)
 
     class Meta:

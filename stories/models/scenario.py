@@ -22,6 +22,9 @@ class Scenario(models.Model):
     title = models.CharField(max_length=limits.NAME)
     created_at = models.DateTimeField(default=timezone.now)
     picture = models.CharField(max_length=64, blank=True, help_text="The SHA-256 of its file.")
+    portrait_of = models.CharField(
+        max_length=limits.NAME, blank=True, help_text="Whom the picture shows, as on a card."
+    )
     tags = models.JSONField(default=list, blank=True)
     description = models.TextField(max_length=limits.SETUP, blank=True)
     premise = models.TextField(max_length=limits.SETUP, blank=True)

@@ -1,7 +1,7 @@
 from django.db import transaction
 
-from stories.models import Scenario, Story
-from stories.pictures import files, holders
+from stories.models import Picture, Scenario, Story
+from stories.pictures import files, holders, news
 
 
 @transaction.atomic
@@ -13,3 +13,10 @@ def set_cover(holder: Story | Scenario, picture: bytes | None) -> None:
     digest = files.keep(picture) if picture else ""
     row.update(**{column: digest})
     setattr(holder, column, digest)
+    if isinstance(holder, Story):
+        news.tell(holder.pk)
+
+
+def use(story: Story, picture: Picture) -> None:
+    if data := files.read(picture.digest):
+        set_cover(story, data)

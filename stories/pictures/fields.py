@@ -5,6 +5,9 @@ from django.utils.translation import gettext as _
 
 from stories.pictures import cleaning
 
+# With HEIC not among these, an iPhone converts its photos to JPEG.
+ACCEPT = ",".join(f"image/{name.lower()}" for name in cleaning.FORMATS)
+
 
 class PictureField(forms.FileField):
     """An upload, whose cleaned value is the bytes to store, or None.
@@ -13,9 +16,7 @@ class PictureField(forms.FileField):
     """
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
-        # With HEIC not among these, an iPhone converts its photos to JPEG.
-        accept = ",".join(f"image/{name.lower()}" for name in cleaning.FORMATS)
-        return {"accept": accept}
+        return {"accept": ACCEPT}
 
     def clean(self, data: Any, initial: Any = None) -> bytes | None:
         if not (upload := super().clean(data)):

@@ -10,5 +10,6 @@ pictures_changed = Signal()
 def tell(story_id: int, passage_id: int | None = None) -> None:
     """Have the open views of a story show the change, once it is committed."""
     transaction.on_commit(
-        lambda: pictures_changed.send(Story, story_id=story_id, passage_id=passage_id)
+        lambda: pictures_changed.send(Story, story_id=story_id, passage_id=passage_id),
+        robust=True,
     )

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 
 from stories import limits
 from stories.history.line import Line
-from stories.models import Passage, Picture
+from stories.models import Passage, Picture, Wording
 from stories.pictures import files, holders, news
 
 
@@ -18,13 +18,7 @@ def attach(
     One with a prompt counts as painted. Raises `Passage.DoesNotExist` if it has been discarded.
     """
     passage = Passage.objects.only("story_id").get(pk=passage.pk)
-    return add(passage, files.keep(picture), alt=alt, prompt=prompt, seed=seed)
-
-
-def add(
-    passage: Passage, digest: str, *, alt: str = "", prompt: str = "", seed: int | None = None
-) -> Picture:
-    """As `attach`, for a file that is already kept, inside a transaction."""
+    digest = files.keep(picture)
     passage.pictures.update(shown=False)
     news.tell(passage.story_id, passage.pk)
     return passage.pictures.create(
@@ -54,6 +48,18 @@ def remove(picture: Picture) -> None:
         others.filter(pk=newest.pk).update(shown=True)
     holders.release(picture.digest)
     news.tell(picture.story_id, picture.passage_id)
+
+
+def carry_over(old: Passage, rewritten: Passage) -> None:
+    """A player's own picture follows a Rewrite. A painted one stays with the old words."""
+    for own in old.pictures.filter(shown=True, prompt=""):
+        rewritten.pictures.create(story_id=own.story_id, digest=own.digest, alt=own.alt)
+
+
+def is_outdated(picture: Picture) -> bool:
+    """Whether it was painted from a wording that has since been corrected."""
+    corrections = Wording.objects.filter(passage=picture.passage_id)
+    return picture.is_painted and corrections.filter(replaced_at__gt=picture.created_at).exists()
 
 
 def shown_on(line: Line) -> QuerySet[Picture]:

@@ -2,7 +2,8 @@ from django import template
 from django.utils.html import format_html
 
 from stories.models import Scenario, Story
-from stories.pictures import files
+from stories.pictures import cleaning, files
+from stories.pictures.fields import ACCEPT
 
 register = template.Library()
 
@@ -30,3 +31,24 @@ def picture(
         *size,
         alt,
     )
+
+
+@register.simple_tag
+def face(story_id: int, digest: str | None) -> str:
+    """A small round portrait, to go beside a name."""
+    if not digest or not files.size(digest):
+        return ""
+    return format_html(
+        '<img class="face" src="/stories/{}/{}.webp?w={}" alt="" width="32" height="32" '
+        'loading="lazy">',
+        story_id,
+        digest,
+        files.WIDTHS[0],
+    )
+
+
+@register.inclusion_tag("pictures/_chooser.html")
+def chooser(label: str = "", css: str = "", id: str = "picture-file") -> dict[str, object]:
+    """A button that asks for a picture, and then submits its form."""
+    limit = {"largest": str(cleaning.LARGEST), "too_large": cleaning.too_large()}
+    return {"label": label, "css": css, "id": id, "accept": ACCEPT, **limit}

@@ -10,6 +10,7 @@ from memory import chores
 from stories.history import correcting, moves, narrating, storylines, writing
 from stories.history.change import Change, Stale
 from stories.models import Branch, Kind, Passage, SavePoint
+from stories.pictures import scenes, waiting
 from storyteller.play import forms
 from storyteller.play.commands import player_command
 
@@ -25,8 +26,10 @@ drop = player_command(deed=gettext_lazy("%(name)s dropped an unfinished reply"))
 
 
 @player_command(forms.SendForm, deed=gettext_lazy("%(name)s made a move"))
-def send(change: Change, kind: Kind, text: str) -> None:
+def send(change: Change, kind: Kind, text: str, picture: str) -> None:
     writing.send(change, kind, text)
+    if picture:
+        waiting.send_with(change.head.passage, picture)
 
 
 @player_command(forms.StopForm, deed=gettext_lazy("%(name)s stopped the narrator"))
@@ -55,7 +58,9 @@ def go_to(change: Change, target: int) -> None:
 
 @player_command(forms.RewriteForm, deed=gettext_lazy("%(name)s rewrote a passage"))
 def rewrite(change: Change, passage: int, text: str) -> None:
-    writing.rewrite(change, change.shown(passage), text)
+    old = change.shown(passage)
+    writing.rewrite(change, old, text)
+    scenes.carry_over(old, change.head.passage)
 
 
 @player_command(forms.CorrectForm, deed=gettext_lazy("%(name)s corrected a passage"))

@@ -13,6 +13,7 @@ from stories.access import MemberRequest, playable
 from stories.characters import take_up
 from stories.history.change import changing
 from stories.models import Character, Story
+from stories.pictures import cast
 from stories.players import Player, must_choose, players_of
 from storyteller.play import audience, fragments
 from storyteller.play.forms import CharacterForm
@@ -21,9 +22,10 @@ from storyteller.play.forms import CharacterForm
 @require_http_methods(["GET", "POST"])
 def character(request: MemberRequest, story_id: int) -> HttpResponse:
     if request.method == "GET":
-        me, others = _players(request, playable(request, story_id))
+        story = playable(request, story_id)
+        me, others = _players(request, story)
         stored = {"name": me.name, "description": me.description, "was": _mark(me)}
-        return _dialog(request, CharacterForm(initial=stored), others)
+        return _dialog(request, story, CharacterForm(initial=stored), others)
     with transaction.atomic():
         story = playable(request, story_id)
         me, others = _players(request, story)
@@ -33,13 +35,14 @@ def character(request: MemberRequest, story_id: int) -> HttpResponse:
             free = {str(other.character_id): other for other in others if not other.member_id}
             if (chosen := free.get(request.POST["take_up"])) is None:
                 form.add_error(None, _("Someone else has just taken up that character."))
-                return _dialog(request, form, others)
+                return _dialog(request, story, form, others)
             take_up(story, me, chosen)
         elif _is_sound(form, others, is_stale=request.POST.get("was") != _mark(me)):
             own = {name: form.cleaned_data[name] for name in ("name", "description")}
             Character.objects.update_or_create(own, story=story, member=request.user)
+            cast.rename(story, request.user.pk, own["name"])
         else:
-            return _dialog(request, form, others)
+            return _dialog(request, story, form, others)
         # Not a command: it must not make a move that is on its way stale.
         with changing(story_id) as change:
             change.redraw(1)
@@ -68,5 +71,14 @@ def _mark(player: Player) -> str:
     return hashlib.sha256(f"{player.name}\n{player.description}".encode()).hexdigest()[:16]
 
 
-def _dialog(request: MemberRequest, form: CharacterForm, others: list[Player]) -> HttpResponse:
-    return render(request, "play/character.html", {"form": form, "others": others})
+def _dialog(
+    request: MemberRequest, story: Story, form: CharacterForm, others: list[Player]
+) -> HttpResponse:
+    faces = cast.faces(story)
+    context = {
+        "form": form,
+        "story_id": story.pk,
+        "portrait": cast.played_by(story, request.user.pk).portrait,
+        "others": [(other, faces.get(other.name)) for other in others],
+    }
+    return render(request, "play/character.html", context)

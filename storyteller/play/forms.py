@@ -37,6 +37,7 @@ class CommandForm(forms.Form):
 class SendForm(CommandForm):
     kind = forms.TypedChoiceField(choices=[(kind, kind) for kind in INPUTS], coerce=Kind)
     text = _words(limits.MOVE)
+    picture = forms.CharField(required=False)
 
 
 class StopForm(forms.Form):

@@ -11,6 +11,8 @@ from stories.history import line, moves, writing
 from stories.history.change import Change
 from stories.history.line import Line, with_takes
 from stories.models import Character, Passage
+from stories.pictures import cast
+from stories.pictures.transcript import with_pictures
 from stories.prepared import prepared
 from stories.templatetags.prose import render
 from storyteller.narration import live
@@ -61,11 +63,25 @@ def news(passage: Passage | None = None) -> str:
     return render_to_string("play/news.html", {"passage": passage, "chips": changes})
 
 
+def pictures(change: Change, passage_id: int | None) -> str:
+    """A passage's picture has changed or, with no passage, the cast or the cover."""
+    story_id = change.head.story_id
+    context: dict[str, Any] = {"story_id": story_id}
+    if passage_id is None:
+        context["faces"] = cast.faces(change.head.story).items()
+    else:
+        # One that is not on the line must not reach those who only read.
+        shown = change.line.passages().filter(pk=passage_id).only("story_id", "turn")
+        context["passage"] = with_pictures(shown).first()
+    return update(change) + render_to_string("pictures/news.html", context)
+
+
 @prepared
 def _shown(story_id: int, first: int, last: int) -> QuerySet[Passage]:
     # Names are always there, and the page shows them once the story has a second player.
     own = Character.objects.filter(story=story_id, member=OuterRef("author")).values("name")
-    return with_takes(Line(story_id, last).passages(first).only(*SHOWN)).annotate(
+    passages = Line(story_id, last).passages(first).only(*SHOWN)
+    return with_takes(with_pictures(passages)).annotate(
         player=Coalesce("author__username", "made_by"),
         character=Coalesce("made_as__name", Subquery(own)),
     )

@@ -1,10 +1,14 @@
 """Whatever a player saves for a story, in any panel, may change its prompt and its other panels."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
+from django.db import transaction
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 
+from stories.history.change import changing
+from stories.models import Head
 from stories.pictures.news import pictures_changed
 from storyteller import background
 from storyteller.narration import attendant
@@ -30,5 +34,7 @@ def after_saving(
 
 @receiver(pictures_changed)
 def show_pictures(story_id: int, passage_id: int | None, **sent: object) -> None:
-    if audience.watches(story_id):
-        audience.tell(story_id, fragments.news())
+    """As a revision, so that a view which was asleep knows that it has missed something."""
+    with suppress(Head.DoesNotExist), changing(story_id) as change:
+        update = fragments.pictures(change, passage_id)
+        transaction.on_commit(lambda: audience.tell(story_id, update))

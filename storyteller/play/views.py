@@ -9,6 +9,7 @@ from stories.access import MemberRequest, playable, readable
 from stories.history import storylines
 from stories.history.change import current
 from stories.history.line import Line, snapshot
+from stories.pictures import waiting
 from stories.players import is_together
 from storyteller.play import fragments
 
@@ -19,6 +20,7 @@ def play(request: MemberRequest, story_id: int) -> HttpResponse:
     story = readable(request, story_id)
     with snapshot():
         context = fragments.whole(current(story_id))
+        context["waiting"] = waiting.digest(story_id, request.user.pk)
     return render(
         request, "play/page.html", context | {"story": story, "is_together": is_together(story_id)}
     )

@@ -15,6 +15,9 @@ from memory.recall.models import Memory
 from memory.summaries.models import Summary
 from memory.world import events, trackers
 from memory.world.models import Record, World
+from stories.models import CastMember
+from stories.pictures import cast, covers, scenes
+from stories.pictures.cleaning import clean
 from storyteller.household.models import StoryNarrator
 from storyteller.household.owner import owner
 from tests.factories import Player, new_story
@@ -101,4 +104,17 @@ def full_story():
     Interval.objects.create(story=story, turns=12)
     sampling = {"temperature": 0.5, "top_p": 0.9, "top_k": 5, "min_p": 0.1, "repeat_penalty": 1.2}
     StoryNarrator.objects.create(story=story, context=2048, reply_length=99, **sampling)
+    _illustrate(story, early, kept)
     return story
+
+
+def _illustrate(story, early, kept):
+    one, two, three = (clean(picture((60, height))) for height in (40, 60, 90))
+    scenes.attach(early, one, alt="A first try.", prompt="A lamp, in oils", seed=7)
+    scenes.attach(early, two, alt="A lamp.")
+    scenes.attach(kept, three)
+    covers.set_cover(story, one)
+    mara = CastMember(story=story, name="Mara", appearance="Grey braids.")
+    cast.give_portrait(mara, two, prompt="Mara, in oils", seed=8)
+    cast.give_portrait(mara, three)
+    cast.give_portrait(cast.played_by(story, story.owner_id), one)

@@ -45,7 +45,7 @@ play.addEventListener("htmx:wsClose", () => (socket = null));
 let sending = false;
 move.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const fields = Object.fromEntries(new FormData(move));
+  const { file, ...fields } = Object.fromEntries(new FormData(move));
   const typed = box.value;
   if (sending || !typed.trim()) return;
   sending = true;
@@ -53,6 +53,7 @@ move.addEventListener("submit", async (event) => {
   const accepted = await command("send", () => fields);
   sending = false;
   if (!accepted) return;
+  move.dispatchEvent(new CustomEvent("move-sent", { detail: fields }));
   // The player may have typed on while it was on its way.
   if (box.value.startsWith(typed)) box.value = box.value.slice(typed.length);
   hasTyped = false;

@@ -35,6 +35,9 @@ async function receive(fragment) {
   const ahead = state.revision - play.dataset.revision;
   if (ahead <= 0) return;
   if (keep !== undefined && !(ahead === 1 && cutTo(keep))) return catchUp();
+  const pictures = fragment.querySelector("story-pictures");
+  if (pictures) showPictures(pictures);
+  else releaseHold();
   htmx.swap(passages, update.innerHTML, { swapStyle: "none" });
   Object.assign(play.dataset, state);
   const can = state.can.split(" ");
@@ -74,15 +77,19 @@ function follow() {
   latest.hidden = following;
 }
 
+function isAtEnd() {
+  return scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < 24;
+}
+
 function showNewest() {
   following = true;
   follow();
 }
 
 scroller.addEventListener("scroll", () => {
-  const { scrollTop, scrollHeight, clientHeight } = scroller;
+  const { scrollTop } = scroller;
   // Only the reader scrolls up. Text that grows below must not look like scrolling away.
-  if (scrollHeight - scrollTop - clientHeight < 24) following = true;
+  if (isAtEnd()) following = true;
   else if (scrollTop < lastTop) following = false;
   lastTop = scrollTop;
   latest.hidden = following;
