@@ -8,7 +8,7 @@ from django.utils.module_loading import import_string
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from bundles import bundle
+from bundles import bundle, document
 from bundles.loading import load_scenario, load_story
 from stories.models import Scenario, Story
 
@@ -48,7 +48,11 @@ def export_story(story: Story, format_name: str, *, inputs: bool = True) -> Expo
 
 
 def export_scenario(scenario: Scenario) -> Export:
-    return _named(scenario.title, FORMATS["bundle"], bundle.write(load_scenario(scenario)))
+    return as_bundle(load_scenario(scenario))
+
+
+def as_bundle(scenario: document.Scenario) -> Export:
+    return _named(scenario.title, FORMATS["bundle"], bundle.write(scenario))
 
 
 def _named(title: str, chosen: Format, data: bytes) -> Export:

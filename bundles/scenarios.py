@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice
 
 from django.utils.translation import gettext as _
 from msgspec.structs import replace
@@ -17,31 +18,41 @@ MOST_FILLED = 10_000_000  # Characters that answers may add to a story.
 _FILL_IN = re.compile(r"\$\{([^{}\n]{1,500})\}")
 
 
-def fill_ins(scenario: Scenario) -> list[str]:
-    """What the player is asked, in the order in which it first appears."""
-    labels: dict[str, None] = {}
+def fill_ins(scenario: Scenario) -> dict[str, str]:
+    """What the player is asked, in the order in which it first appears, and what is suggested."""
+    asked: dict[str, str] = {}
 
-    def note(text: str) -> str:
-        labels.update((label.strip(), None) for label in _FILL_IN.findall(text) if label.strip())
-        return text
+    def note(label: str, suggestion: str) -> None:
+        if label and not asked.get(label):
+            asked[label] = suggestion
 
-    _reworded(scenario, note)
-    return list(labels)[:MOST_FILL_INS]
+    _reworded(scenario, lambda text: fill(text, note))
+    return dict(islice(asked.items(), MOST_FILL_INS))
+
+
+def fill(text: str, answer: Callable[[str, str], str | None]) -> str:
+    """Replace each `${label}` and `${label = suggestion}` for which there is an answer."""
+
+    def one(found: re.Match[str]) -> str:
+        label, _equals, suggestion = found[1].partition(" = ")
+        return answer(label.strip(), suggestion.strip()) or found[0]
+
+    return _FILL_IN.sub(one, text) if "${" in text else text
 
 
 def begin(scenario: Scenario, answers: dict[str, str], opening: int) -> Story:
     """The openings that were not chosen become takes."""
     room = MOST_FILLED
 
-    def answer(found: re.Match[str]) -> str:
+    def answer(label: str, suggestion: str) -> str:
         nonlocal room
-        words = answers.get(found[1].strip(), found[0])
+        words = answers.get(label, "")
         room -= len(words)
         if room < 0:
             raise BadFile(_("These answers make the story too long. Shorten them."))
         return words
 
-    filled = _reworded(scenario, lambda text: _FILL_IN.sub(answer, text))
+    filled = _reworded(scenario, lambda text: fill(text, answer))
     tree = Builder()
     for number, text in enumerate(filled.openings):
         tree.add(ROOT, "opening", text, last_read=number == opening)

@@ -30,6 +30,9 @@ BODY_LIMITS = {
     "play:correct": 13 * MB,
     "documents:attach": 51 * MB,
     **{f"pictures:{name}": PICTURE_BODY for name in ("of_passage", "for_move", "cover", "cast")},
+    "scenarios:new": PICTURE_BODY + 13 * MB,
+    "scenarios:edit": PICTURE_BODY + 13 * MB,
+    "scenarios:fill_ins": 13 * MB,
     "bundles:import": 257 * MB,
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = max([BODY_LIMIT, *BODY_LIMITS.values()])

@@ -47,15 +47,24 @@ def save(card: Card) -> None:
 def search(story: Story, query: str) -> QuerySet[Card]:
     """The cards that hold every term of the query, in any field, by title."""
     found = Card.objects.filter(story=story).order_by("sort_title", "pk")
-    for term in words.fold(query).split()[:SEARCH_TERMS]:
+    for term in terms(query):
         found = found.filter(searched__contains=term)
     return found
 
 
+def terms(query: str) -> list[str]:
+    return words.fold(query).split()[:SEARCH_TERMS]
+
+
+def searched(card: Any) -> str:
+    """Where `terms` are looked for, in a story's card or a scenario's."""
+    texts = (card.title, card.kind, *card.keys, *card.secondary_keys, card.text, card.notes)
+    return words.fold("\n".join(texts))
+
+
 def _make_findable(card: Card) -> None:
     card.sort_title = words.fold(card.title)
-    texts = (card.title, card.kind, *card.keys, *card.secondary_keys, card.text, card.notes)
-    card.searched = words.fold("\n".join(texts))
+    card.searched = searched(card)
 
 
 def _triggers(card: Card) -> Iterator[Trigger]:

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -9,6 +10,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from memory.world import trackers
+from memory.world.folding import key_of
 from memory.world.trackers import Tracker, Value
 
 KINDS = [
@@ -90,7 +92,7 @@ class TrackerForm(forms.Form):
 
     def __init__(self, data: Any, key: str, stored: Tracker | None) -> None:
         super().__init__(data, initial=_shown(stored) if stored else {}, label_suffix="")
-        self.key = key
+        self.key, self.stored = key, stored
         for field in self.fields.values():
             field.widget.attrs["dir"] = "auto"
             field.widget.attrs.pop("maxlength", None)  # A browser would cut a paste unannounced.
@@ -113,12 +115,33 @@ class TrackerForm(forms.Form):
         except forms.ValidationError as error:
             raise forms.ValidationError({"initial_value": error}) from None
         given["cues"] = [cue.strip() for cue in given["cues"].split(",") if cue.strip()]
+        if self.stored and "cues" not in self.changed_data:
+            given["cues"] = self.stored.cues  # An imported one may have a comma in it.
         unused = () if kind in ("number", "counter") else NUMERIC
         fields = {k: v for k, v in given.items() if v is not None and k not in unused}
         try:
             self.tracker = msgspec.convert({"key": self.key, **fields}, Tracker)
         except msgspec.ValidationError as error:
             raise forms.ValidationError(str(error)) from None
+
+    def among(self, others: Mapping[str, Tracker]) -> list[Tracker] | None:
+        """All the trackers, with this one saved or removed. None if the form has errors."""
+        if self.is_bound and self.data.get("version") != version_of(self.stored):
+            stale = _(
+                "This tracker was changed somewhere else, so nothing was saved. "
+                "What you typed is still here: save again to use it."
+            )
+            self.add_error(None, stale)
+        elif "remove" in self.data:
+            return [each for each in others.values() if each.key != self.key]
+        if not self.is_valid():
+            return None
+        wanted = list({**others, self.key: self.tracker}.values())
+        if len(wanted) > trackers.MOST_TRACKERS:
+            self.add_error(None, _("A story can have %d trackers.") % trackers.MOST_TRACKERS)
+        elif [key_of(each.name) for each in wanted].count(key_of(self.tracker.name)) > 1:
+            self.add_error("name", _("Another tracker has this name."))
+        return None if self.errors else wanted
 
 
 def _shown(tracker: Tracker) -> dict[str, Any]:

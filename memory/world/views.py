@@ -15,7 +15,7 @@ from memory.world import describing, events, recording, state
 from memory.world.folding import State, key_of
 from memory.world.forms import TrackerForm, version_of
 from memory.world.models import Status, World
-from memory.world.trackers import MOST_TRACKERS, Tracker
+from memory.world.trackers import Tracker
 from stories.access import MemberRequest, playable
 from stories.history.change import current
 from stories.history.line import Line, snapshot
@@ -85,25 +85,9 @@ def tracker(request: MemberRequest, story_id: int) -> HttpResponse:
         world = World.of(story_id)
         stored = world.trackers.get(key)
         form = TrackerForm(request.POST if request.method == "POST" else None, key, stored)
-        if form.is_bound and request.POST.get("version") != version_of(stored):
-            stale = _(
-                "This tracker was changed somewhere else, so nothing was saved. "
-                "What you typed is still here: save again to use it."
-            )
-            form.add_error(None, stale)
-        elif "remove" in request.POST:
-            recording.define(world, [t for t in world.trackers.values() if t is not stored])
+        if (wanted := form.among(world.trackers)) is not None:
+            recording.define(world, wanted)
             return _trackers(request, world)
-        elif form.is_valid():
-            wanted = world.trackers | {key: form.tracker}
-            names = [key_of(each.name) for each in wanted.values()]
-            if len(wanted) > MOST_TRACKERS:
-                form.add_error(None, _("A story can have %d trackers.") % MOST_TRACKERS)
-            elif names.count(key_of(form.tracker.name)) > 1:
-                form.add_error("name", _("Another tracker has this name."))
-            else:
-                recording.define(world, wanted.values())
-                return _trackers(request, world)
     context = {"form": form, "stored": stored, "version": version_of(stored)}
     return render(request, "world/tracker.html", context)
 

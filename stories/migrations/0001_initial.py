@@ -772,4 +772,32 @@ class Migration(migrations.Migration):
             model_name="linestep",
             constraint=models.UniqueConstraint(fields=("story", "depth"), name="one_step_a_depth"),
         ),
+        migrations.CreateModel(
+            name="HiddenScenario",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.SlugField(db_index=False)),
+                (
+                    "member",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="hidden_scenarios",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("member"), models.F("name"), name="hidden_once"
+                    )
+                ],
+            },
+        ),
     ]

@@ -1,6 +1,6 @@
 from stories.models.head import Head, LineStep, Narration
 from stories.models.pictures import CastMember, Picture, Portrait, WaitingPicture
-from stories.models.scenario import Scenario
+from stories.models.scenario import HiddenScenario, Scenario
 from stories.models.sharing import Character, ScenarioShare, StoryShare
 from stories.models.story import Story
 from stories.models.tree import Branch, Kind, Passage, SavePoint, Wording
@@ -10,6 +10,7 @@ __all__ = [
     "CastMember",
     "Character",
     "Head",
+    "HiddenScenario",
     "Kind",
     "LineStep",
     "Narration",

@@ -46,3 +46,18 @@ class Scenario(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/scenarios/{self.pk}/"
+
+
+class HiddenScenario(models.Model):
+    """A scenario that comes with Storyteller, which this member has put away."""
+
+    member = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, related_name="hidden_scenarios", db_index=False
+    )
+    name = models.SlugField(db_index=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("member", "name", name="hidden_once")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -55,6 +55,7 @@ LEFT_BEHIND |= {"household.Invitation", "household.WrongPassword"}
 APPS_LEFT_BEHIND = {"narration", "admin", "auth", "contenttypes", "sessions"}
 LEFT_BEHIND |= {"stories.WaitingPicture"}
 LEFT_BEHIND |= {"stories.Picture", "stories.CastMember", "stories.Portrait"}
+LEFT_BEHIND |= {"stories.HiddenScenario"}
 TESTED_APART = {"stories.Scenario", "stories.Character"}
 
 

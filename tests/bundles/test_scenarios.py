@@ -53,7 +53,7 @@ def test_a_scenario_comes_back_the_same_in_every_field():
 
 def test_a_story_starts_with_its_answers_lore_and_trackers_and_other_openings_as_takes(client):
     scenario = arrive().target
-    assert scenarios.fill_ins(load_scenario(scenario)) == ["a fear", "Your name"]
+    assert list(scenarios.fill_ins(load_scenario(scenario))) == ["a fear", "Your name"]
 
     answers = {"answer0": "${Your name}", "answer1": "Ada \\1", "opening": 1}
     response = client.post(scenario.get_absolute_url(), answers)
