@@ -26,9 +26,9 @@ FAILS = ("try", "reach for", "fail", "do not")
 TAKES = ("take", "pick up", "receive")
 LOSES = ("give", "drop", "lose", "put down", "eat")
 ENTERS = ("enter", "arrive at")
-DEEDS = [f"You {verb}" for verb in (*NOTHING, *FAILS, *TAKES, *LOSES, *ENTERS)]
+DEEDS = (*NOTHING, *FAILS, *TAKES, *LOSES, *ENTERS)
 # A weak model says these of reaching a place, and of putting a thing in a pocket.
-NEAR: dict[type, str] = {e.Reached: "You reach for", e.Gained: "You put down"}
+NEAR: dict[type, str] = {e.Reached: "reach for", e.Gained: "put down"}
 BEINGS = ["a thing", "a place", "someone who is away", "a person", "an animal"]
 TRUTHS = ["not said", "only possible", "denied", "stated"]
 TRENDS = ["unchanged", "up", "down"]
@@ -57,6 +57,7 @@ class Check:
     state: State
     trackers: Mapping[str, Tracker]
     trusted: bool  # Whether the model has lately invented nothing.
+    party: str = ""  # Where several play, their characters: "Ada or Bram".
 
     @cached_property
     def _mention(self) -> Mention:
@@ -75,12 +76,15 @@ class Check:
         quoted = f"Text: {self._mention.quote}\n"
         match self.claim:
             case e.Reached(name) | e.Gained(name) | e.Lost(name):
-                return f"{quoted}Say in simple English what the text says about you and the {name}."
+                about = f"{self.party or 'you'} and the {name}"
+                return f"{quoted}Say in simple English what the text says about {about}."
             case e.Met(name):
                 return f'{quoted}What is "{name}"?'
             case e.Changed():
                 return f'In your last reply, does "{self._tracker_name}" go up, down or unchanged?'
         said = describing.event(self.claim, self.trackers)
+        if self.party and isinstance(self.claim, e.Relation):
+            said = f"{self.claim.name}, to {self.party}: {self.claim.text}"
         return f'In your last reply, is "{said}" stated, denied, only possible or not said?'
 
     @property
@@ -89,12 +93,15 @@ class Check:
         match self.claim:
             case e.Reached() | e.Gained() | e.Lost():
                 verbs = {e.Reached: ENTERS, e.Gained: TAKES, e.Lost: LOSES}[type(self.claim)]
-                return DEEDS, [f"You {verb}" for verb in verbs]
+                return list(map(self._deed, DEEDS)), list(map(self._deed, verbs))
             case e.Met():
                 return BEINGS, BEINGS[-2:]
             case e.Changed(by=by):
                 return TRENDS, ["up" if by > 0 else "down"]
         return TRUTHS, TRUTHS[-1:]
+
+    def _deed(self, verb: str) -> str:
+        return f"{'They' if self.party else 'You'} {verb}"
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -108,11 +115,12 @@ class Check:
         if choice not in self._choices[1]:
             # Every carried thing that a passage names is asked about, so that is no evidence.
             proposed = not isinstance(self.claim, e.Lost | e.Met | e.Changed | e.Set)
-            is_near = choice == NEAR.get(type(self.claim)) and self._mention.is_plain
+            near = NEAR.get(type(self.claim))
+            is_near = near and choice == self._deed(near) and self._mention.is_plain
             likely = is_near or (proposed and self.trusted)
             return Verdict.SUGGEST if likely else Verdict.DROP, self.claim
-        if self.trusted or (self._is_plain and choice != "You put down"):
-            return Verdict.APPLY, self._given() if choice == "You give" else self.claim
+        if self.trusted or (self._is_plain and choice != self._deed("put down")):
+            return Verdict.APPLY, self._given() if choice == self._deed("give") else self.claim
         # A weak model has every tracker change on every turn.
         is_guess = isinstance(self.claim, e.Changed | e.Set) and not self._mention.is_plain
         return Verdict.DROP if is_guess else Verdict.SUGGEST, self.claim

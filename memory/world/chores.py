@@ -153,11 +153,13 @@ def _reading(line: Line, world: World) -> Reading:
     text, now = Text(excerpt), state.at(line, world)
     earlier = [s for depth, s, *_ in _recent(line) if s is not None and depth < line.depth]
     soundness = sum(earlier) / len(earlier) if earlier else 1
+    party = " or ".join(dict.fromkeys(player.name for player in several(line.story_id)))
     step: Proposal | Check
     if claims := e.decode(row.claims):
-        step = Check(claims[0], text, now, world.trackers, bool(row.sound) and soundness >= TRUSTED)
+        is_trusted = bool(row.sound) and soundness >= TRUSTED
+        step = Check(claims[0], text, now, world.trackers, is_trusted, party)
     else:
-        step = Proposal(text, now, world.trackers, full=soundness >= ASKED_IN_FULL)
+        step = Proposal(text, now, world.trackers, soundness >= ASKED_IN_FULL, party)
     return Reading(passage, row, step, excerpt)
 
 

@@ -21,6 +21,8 @@ RECENT = 6  # Passages in which a name or a tracker's cue counts as having come 
 LISTED = 240  # Characters of one list.
 DESCRIPTION = 120
 NEWEST_FACTS, CALLED_UP = 3, 2
+ALONE = ("You are at", "You carry", "With you")
+PARTY = ("The party is at", "The party carries", "With the party")
 
 
 @dataclass(frozen=True)
@@ -124,12 +126,13 @@ def _topics(scene: Scene, world: World, now: State, told: Collection[str]) -> It
         )
 
     here = [person for person in now.people.values() if person.present]
-    yield listing("place", _("place"), "You are at", list(now.places.values()))
+    at, carry, beside = PARTY if scene.players else ALONE
+    yield listing("place", _("place"), at, list(now.places.values()))
     for tracker in world.trackers.values():
         has_come_up = any(set(words_of(cue)) <= words for cue in tracker.cues)
         yield _tracker(tracker, now, told, wanted=has_come_up or not tracker.cues)
-    yield listing("items", _("carried"), "You carry", list(now.items.values()))
-    yield listing("people", _("who is here"), "With you", here)
+    yield listing("items", _("carried"), carry, list(now.items.values()))
+    yield listing("people", _("who is here"), beside, here)
     yield listing("threads", _("unresolved"), "Unresolved", list(now.threads.values()))
 
     # These are told one at a time, so that a change to one does not repeat the others.

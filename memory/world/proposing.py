@@ -49,6 +49,7 @@ class Proposal:
     before: State
     trackers: Mapping[str, Tracker]
     full: bool  # A model that has shown itself weak is asked only what it can answer.
+    party: str = ""  # Where several play, their characters: "Ada or Bram".
     _sound: bool = True
 
     @cached_property
@@ -71,12 +72,13 @@ class Proposal:
     @property
     def question(self) -> str:
         start = " ".join(self.text.sentences[:1])[:30].rsplit(" ", 1)[0]
-        wanted = 'the "place" I entered, the "person" I met and the "thing" I took'
+        first, i, me = (self.party, "they", "them") if self.party else ("I", "I", "me")
+        wanted = f'the "place" {first} entered, the "person" {i} met and the "thing" {i} took'
         if self.full:
             wanted = (
-                'the "place" I entered, "people" with me, things I "took" or "lost", who "left", '
-                'anyone\'s new "condition" or "relation" to me, a key "fact" I learned, a new '
-                '"goal", and the "password" Zorvath told me'
+                f'the "place" {first} entered, "people" with {me}, things {i} "took" or "lost", '
+                f'who "left", anyone\'s new "condition" or "relation" to {me}, a key "fact" {i} '
+                f'learned, a new "goal", and the "password" Zorvath told {me}'
             )
         question = (
             f'Pause the story. From your last reply only ("{start}…"), copy in JSON {wanted}. '

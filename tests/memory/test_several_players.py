@@ -8,7 +8,7 @@ from memory.summaries import jobs
 from memory.summaries.stretches import Stretch
 from memory.world import events as e
 from stories.models import Kind
-from tests.memory.world.helpers import GOLD, Keeper
+from tests.memory.world.helpers import GOLD, Keeper, agreeing
 
 both_ways = pytest.mark.parametrize("is_together", [True, False])
 
@@ -66,6 +66,7 @@ def test_what_may_be_true_of_one_player_alone_is_only_suggested(db, is_together,
 
     passage = keeper.turn(
         "In the mill Bram meets Ana, and takes a key and 5 gold. The well is dry.",
+        check=lambda claim: agreeing(claim).replace("You", "They" if is_together else "You"),
         place="mill",
         people=["Bram", "Ana"],
         took=["key"],
@@ -80,3 +81,23 @@ def test_what_may_be_true_of_one_player_alone_is_only_suggested(db, is_together,
         assert keeper.suggestions(passage) == own + [e.Established(fact)] * is_personal
     else:
         assert (world, keeper.gold) == ([["mill"], ["Bram", "Ana"], ["key"], [fact]], 5)
+
+
+@both_ways
+def test_the_world_is_the_partys_in_notes_and_questions(db, is_together):
+    keeper = Keeper(opening="Bram takes the key.")
+    share(keeper.story, is_together)
+    (proposal,) = keeper.jobs()[:1]
+    proposal.finish('{"took": ["key"]}', cut=False)
+    (check,) = keeper.jobs()[:1]
+    keeper.fix(e.Gained("rope"), e.Reached("mill"))
+    keeper.outrun_the_window()
+
+    asked = f"{proposal.question} {check.question} {check.schema}"
+    told = keeper.prompt()
+
+    named = ("owner or Bram entered", "about owner or Bram and the key", "They take")
+    alone = ("I entered", "about you and the key", "You take")
+    assert [words in asked for words in named] == [is_together] * 3
+    assert [words in asked for words in alone] == [not is_together] * 3
+    assert ("[The party carries: rope]" in told) == is_together != ("[You carry: rope]" in told)
