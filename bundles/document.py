@@ -187,6 +187,7 @@ class Answer(Part):
 
     passage: PassageId
     direction: Annotated[str, Meta(max_length=200)] = ""
+    of_take: bool = False  # It tells of this take, so a Retry does not keep it.
 
 
 class Suggestion(Part):

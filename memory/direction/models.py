@@ -35,6 +35,9 @@ class Answer(Anchored):
     direction = models.CharField(
         max_length=DIRECTION_LENGTH, blank=True, help_text="Empty if it was dismissed."
     )
+    of_take = models.BooleanField(
+        default=False, help_text="Whether it tells of this take, and so holds for no other."
+    )
 
     def __str__(self) -> str:
         return self.direction

@@ -73,12 +73,28 @@ def answer(head: Passage, direction: str) -> None:
     It is put on the turn's input too, so that it holds for a Retry: unless it tells of this take.
     """
     anchors, parent = [head], head.parent
-    if parent and head.answers(parent) and direction not in _drawn_from(head, parent):
+    of_take = parent is not None and direction in _drawn_from(head, parent)
+    if parent and head.answers(parent) and not of_take:
         anchors.append(parent)
     for at in anchors:
-        Answer(anchor=at, story_id=at.story_id, depth=at.depth, direction=direction).save()
+        _put(at, direction, of_take=of_take)
     # So that any suggestion found at an answer's own passage is one that came after it.
     Suggestion.objects.filter(anchor__in=anchors).delete()
+
+
+def before_retry(take: Passage, parent: Passage) -> None:
+    """A Continue has no input to hold its answer, so that moves to where the new take begins.
+
+    Not sooner, or Undo would no longer take the answer back.
+    """
+    if not parent.is_input and (chosen := Answer.objects.filter(pk=take.pk, of_take=False).first()):
+        _put(parent, chosen.direction, of_take=False)
+        Suggestion.objects.filter(anchor=parent).delete()
+
+
+def _put(at: Passage, direction: str, *, of_take: bool) -> None:
+    place = {"anchor": at, "story_id": at.story_id, "depth": at.depth}
+    Answer(direction=direction, of_take=of_take, **place).save()
 
 
 def threads(line: Line) -> list[str]:

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from memory import chores
+from memory.direction import situation
 from stories.history import correcting, moves, narrating, storylines, writing
 from stories.history.change import Change, Stale
 from stories.models import Branch, Kind, Passage, SavePoint
@@ -43,6 +44,8 @@ def retry(change: Change, passage: int | None) -> None:
         writing.retry_latest(change)
     else:
         writing.retry(change, change.shown(passage))
+    if (asked := change.running) and asked.replaces:
+        situation.before_retry(asked.replaces, asked.parent)
 
 
 @player_command(forms.TakeForm, deed=gettext_lazy("%(name)s stepped to another take"))

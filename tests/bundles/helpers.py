@@ -99,7 +99,7 @@ def full_story():
         owed=True,
     )
     anchor = {"story": story, "anchor": early, "depth": early.depth}
-    Answer.objects.create(direction="Bring a ship.", **anchor)
+    Answer.objects.create(direction="Bring a ship.", of_take=True, **anchor)
     Suggestion.objects.create(asked=True, directions=["Bring a ship.", "Sleep."], **anchor)
     Interval.objects.create(story=story, turns=12)
     sampling = {"temperature": 0.5, "top_p": 0.9, "top_k": 5, "min_p": 0.1, "repeat_penalty": 1.2}

@@ -364,3 +364,24 @@ def test_a_suggestion_that_was_being_made_during_a_correction_is_asked_for_again
     job.finish(json.dumps({"directions": WAYS}), cut=False)
 
     assert now(player).suggestion.directions is None and "boat" in jobs(player)[0].alone
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("is_suggested", [False, True])
+def test_an_answer_on_a_continue_outlasts_its_retries(open_story, standin, is_suggested):
+    player = Player()
+    player.play("a")
+    head = player.carry_on(reply="On it goes.")
+    if is_suggested:
+        Suggestion.objects.create(anchor=head, story=head.story, depth=3, directions=[STORM])
+    answer(player, STORM)
+    player.undo()
+    assert not now(player).steering
+    player.redo()
+    device = open_story(player.story)
+
+    for _ in range(2):
+        device.do("retry")
+        device.landed()
+        assert (STORM in standin.narrations[-1]["messages"][-1]["content"]) != is_suggested
+    assert now(player).steering == ("" if is_suggested else STORM)
