@@ -30,6 +30,7 @@ urlpatterns = [
     path("", include("storyteller.scenarios.urls")),
     path("settings/direction/", owner_only(household_interval), name="review_interval"),
     path("stories/<int:story_id>/", include("storyteller.play.urls")),
+    path("stories/<int:story_id>/", include("storyteller.map.urls")),
     path("stories/<int:story_id>/", include("memory.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -64,16 +64,18 @@ WHO_MAY = {
     **routes(PLAYERS, "pictures/ pictures/for-move/ passages/<passage_id>/pictures/ cover/", STORY),
     **routes(PLAYERS, "new/ mine/ <cast_id>/ <cast_id>/remove/", STORY + "cast/"),
     **routes(READERS, ". now/ earlier/<depth>/ export/ leave/", STORY),
+    **routes(READERS, "map/ map/line/ map/storylines/<storyline_id>/ map/save-points/<pk>/", STORY),
+    **routes(READERS, "saved/ save-points/ storylines/", STORY),
     **routes(
         PLAYERS,
         """
         send/ continue/ retry/ undo/ redo/ stop/ keep/ drop/ take/ go/ rewrite/ correct/ rename/
-        saved/ setup/ chores/ memory/ prompt/ narrator/ character/
+        setup/ chores/ memory/ prompt/ narrator/ character/
         passages/<passage_id>/ passages/<passage_id>/edit/ passages/<passage_id>/save/
         passages/<passage_id>/prompt/
-        save-points/ save-points/add/ save-points/restore/ save-points/rename/
+        save-points/add/ save-points/restore/ save-points/rename/
         save-points/discard/ save-points/<pk>/rename/
-        storylines/ storylines/reopen/ storylines/rename/ storylines/discard/
+        storylines/reopen/ storylines/rename/ storylines/discard/
         storylines/<storyline_id>/discard/ storylines/<pk>/rename/
         world/ world/switch/ world/entry/<section>/ world/value/ world/trackers/ world/tracker/
         world/set/ world/end/ world/strike/ world/track/
@@ -119,7 +121,7 @@ def ids_in(story):
 
 def address(route, ids):
     def fill(found):
-        name = route.split("/")[2] if found[1] == "pk" else found[1]
+        name = route.replace("/map/", "/").split("/")[2] if found[1] == "pk" else found[1]
         return str(ids["storyline_id" if name == "storylines" else name])
 
     return "/" + re.sub(r"<(\w+)>", fill, route) + ("?key=hp" if "world/value" in route else "")

@@ -1,5 +1,6 @@
 """Reading the current line. The cost ignores the story's length, forks and retries."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -36,6 +37,14 @@ class Line:
     def run(self, first: int, last: int | None = None) -> list[Passage]:
         """As `passages`, for when nothing is to be added to the query. It is much quicker."""
         return _run(self.story_id, first, self.depth if last is None else min(last, self.depth))
+
+    def turns(self, first: int, last: int) -> list[Passage]:
+        """The passages of these turns."""
+        # Every turn has one passage or two, which bounds the search for the first.
+        depths = range(first, min(2 * first, self.depth + 1))
+        start = first + bisect_left(depths, first, key=lambda depth: self.at(depth).turn)
+        passages = self.run(start, start + 2 * (last - first) + 1)
+        return [passage for passage in passages if passage.turn <= last]
 
     def holds(self, anchor: str) -> Q:
         """Matches the rows whose `anchor` field names a passage of this line."""

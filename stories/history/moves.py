@@ -51,24 +51,14 @@ def step_to_take(change: Change, parent_id: int, number: int) -> None:
     go_to(change, take)
     if beside and beside.turn < here.turn:
         tip = line.tip(take.story_id)
-        _resume(change, tip, tip.read_depth, take.depth)
+        # A head that was undone to before this take says nothing of its future: take the end.
+        depth = tip.read_depth or 0
+        move_head(change, line.Line.to(tip).at(depth) if depth >= take.depth else tip)
 
 
 def reopen(change: Change, branch: Branch) -> None:
     """Make a kept storyline current, where it was last read."""
-    parting = storylines.parting(branch)
-    end = branch.passages.filter(depth=branch.depth).latest("pk")
-    read = Passage.objects.filter(parent=end.parent_id, last_read=True).first()
-    if read and read.branch_id == branch.pk:
-        end = read
-    # If no take there was ever read, they were all cut short, and the line ended just before them.
-    left_from = end if read else Passage.objects.get(children=end)
+    storyline = storylines.described(branch)
+    end = Passage.objects.get(pk=storyline.end_id)
     go_to(change, end)
-    _resume(change, end, left_from.read_depth, parting.depth)
-
-
-def _resume(change: Change, end: Passage, depth: int | None, first: int) -> None:
-    # A head that was undone to before the fork says nothing of this storyline: take its end.
-    if depth is None or depth < first:
-        depth = end.depth
-    move_head(change, line.Line.to(end).at(depth))
+    move_head(change, line.Line.to(end).at(storyline.read_depth))

@@ -1,12 +1,14 @@
 """Storylines that are kept beside the current one, and discarding them."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
 
 from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
-from django.db.models.functions import Left
 from django.utils.translation import gettext as _
 
 from stories.erasing import erase
@@ -24,21 +26,59 @@ WITH RECURSIVE beneath(id) AS (
 SELECT id FROM beneath
 """
 
+# A storyline ends on the take that was last read, or else on the newest. If no take there was ever
+# read, they were all cut short, and the line that was left ended just before them.
+DESCRIBE = """
+SELECT b.id, b.name, b.left_at || 'Z', substr(opening.text, 1, 200), substr(e.text, 1, 200),
+    e.id, e.turn, COALESCE(resumed.depth, e.depth), COALESCE(resumed.turn, e.turn)
+FROM json_each(%s) own CROSS JOIN stories_branch b ON b.id = CAST(own.key AS INTEGER)
+JOIN stories_passage newest ON newest.id = (
+    SELECT id FROM stories_passage WHERE branch_id = b.id AND depth = b.depth ORDER BY id DESC
+)
+LEFT JOIN stories_passage read ON read.id = (
+    SELECT id FROM stories_passage WHERE parent_id = newest.parent_id AND last_read
+)
+JOIN stories_passage e ON e.id = IIF(read.branch_id = b.id, read.id, newest.id)
+JOIN stories_passage tip ON tip.id = IIF(read.id, e.id, e.parent_id)
+LEFT JOIN stories_passage resumed ON tip.read_depth >= own.value AND resumed.id = (
+    SELECT id FROM stories_passage WHERE branch_id = b.id AND depth = tip.read_depth
+)
+JOIN stories_passage opening ON opening.id = COALESCE(
+    (SELECT parent_id FROM stories_passage WHERE branch_id = b.id AND depth = own.value + 1), e.id
+)
+"""
+
+
+class Storyline(NamedTuple):
+    pk: int
+    name: str
+    left_at: datetime | None
+    first_words: str
+    last_words: str
+    end_id: int
+    last_turn: int
+    # Where it was last read. A head that was undone to before the fork says nothing of this
+    # storyline, so then it is the end.
+    read_depth: int
+    read_turn: int
+
+
+def describe(first_depths: Mapping[int, int]) -> dict[int, Storyline]:
+    """Kept storylines, each given by its branch and the depth at which that leaves the line."""
+    with connection.cursor() as cursor:
+        rows = cursor.execute(DESCRIBE, [json.dumps(first_depths)]).fetchall()
+    return {
+        pk: Storyline(pk, name, left_at and datetime.fromisoformat(left_at), *rest)
+        for pk, name, left_at, *rest in rows
+    }
+
 
 def kept(story_id: int) -> QuerySet[Branch]:
-    """Newest first, each with its `last_turn` and `last_words`."""
+    """Newest first."""
     reaches_end = LineStep.objects.filter(
         story=story_id, depth=OuterRef("depth"), passage__branch=OuterRef("pk")
     )
-    end = Passage.objects.filter(branch=OuterRef("pk"), depth=OuterRef("depth")).order_by("-pk")
-    return (
-        Branch.objects.filter(~Exists(reaches_end), story=story_id)
-        .annotate(
-            last_turn=Subquery(end.values("turn")[:1]),
-            last_words=Subquery(end.values(words=Left("text", 200))[:1]),
-        )
-        .order_by("-pk")
-    )
+    return Branch.objects.filter(~Exists(reaches_end), story=story_id).order_by("-pk")
 
 
 @dataclass(frozen=True)
@@ -88,6 +128,10 @@ def parting(branch: Branch) -> Passage:
     if shared and first.parent_id != shared.pk:
         return own.get(children=first)
     return first
+
+
+def described(branch: Branch) -> Storyline:
+    return describe({branch.pk: parting(branch).depth})[branch.pk]
 
 
 def loss_of(branch: Branch) -> Loss:

@@ -102,7 +102,7 @@ def reopen_storyline(change: Change, target: int) -> None:
 
 @player_command(forms.RenameForm, deed=gettext_lazy("%(name)s renamed a storyline"))
 def rename_storyline(change: Change, target: int, name: str) -> None:
-    _rename(_storyline(change, target), name)
+    _rename(_one(Branch.objects.filter(story=change.head.story_id), target), name)
 
 
 @player_command(forms.TargetForm, deed=gettext_lazy("%(name)s discarded a storyline"))

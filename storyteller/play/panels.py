@@ -6,29 +6,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from stories.access import MemberRequest, playable
-from stories.history import storylines
-from stories.history.line import snapshot
 from storyteller.narration import attendant
 from storyteller.play.forms import SetupForm
-
-PER_PAGE = 20
-
-
-@require_safe
-def saved(request: MemberRequest, story_id: int, kind: str | None = None) -> HttpResponse:
-    """Save points and kept storylines, or the next page of one of the two."""
-    story = playable(request, story_id)
-    before = request.GET.get("before", "")
-    older = {"pk__lt": int(before)} if before.isdecimal() and len(before) < 19 else {}
-    lists = {
-        "save_points": story.save_points.select_related("passage").order_by("-pk"),
-        "storylines": storylines.kept(story_id),
-    }
-    context = {name: rows.filter(**older)[: PER_PAGE + 1] for name, rows in lists.items()}
-    with snapshot():
-        return render(
-            request, f"play/{kind or 'saved'}.html", context | {"story": story, "size": PER_PAGE}
-        )
 
 
 @require_http_methods(["GET", "POST"])

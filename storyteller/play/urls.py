@@ -45,9 +45,6 @@ urlpatterns = [
     path("storylines/<int:pk>/rename/", views.rename_dialog, {"kind": "storylines"}),
     path("save-points/<int:pk>/rename/", views.rename_dialog, {"kind": "save-points"}),
     # Panels.
-    path("saved/", panels.saved),
-    path("save-points/", panels.saved, {"kind": "save_points"}),
-    path("storylines/", panels.saved, {"kind": "storylines"}),
     path("setup/", panels.setup, name="setup"),
     path("chores/", panels.chores, {"template": "play/chores.html"}),
     path("memory/", panels.chores, {"template": "play/memory.html"}),

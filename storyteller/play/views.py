@@ -60,8 +60,8 @@ def passage_dialog(
 def confirm_discard(request: MemberRequest, story_id: int, storyline_id: int) -> HttpResponse:
     story = playable(request, story_id)
     with snapshot():
-        storyline = get_object_or_404(storylines.kept(story_id), pk=storyline_id)
-        context = {"storyline": storyline, "loss": storylines.loss_of(storyline)}
+        branch = get_object_or_404(storylines.kept(story_id), pk=storyline_id)
+        context = {"storyline": storylines.described(branch), "loss": storylines.loss_of(branch)}
         return render(request, "play/discard.html", context | {"head": story.head})
 
 

@@ -2,12 +2,13 @@ import argparse
 from functools import partial
 
 from storyteller.engines import Kind
-from tests.benchmarks import bundles, first_word, household, own_time
+from tests.benchmarks import bundles, first_word, household, own_time, story_map
 from tests.benchmarks.stage import heading, machine
 from tests.real_models import Unavailable
 
 PARTS = {
     "own-time": own_time.run,
+    "map": story_map.run,
     "household": household.run,
     "bundles": bundles.run,
     "ollama": partial(first_word.run, Kind.OLLAMA),

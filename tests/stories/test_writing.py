@@ -2,6 +2,7 @@
 
 import pytest
 
+from stories.history import storylines
 from stories.history.correcting import UnseenStory
 
 
@@ -23,7 +24,8 @@ def test_2_1_the_first_write_behind_the_tip_starts_a_branch_and_keeps_the_future
 
     assert branches(player) == 2
     assert not player.can_redo
-    assert [(kept.last_words, kept.last_turn) for kept in player.kept] == [("B", 3)]
+    kept = [storylines.described(branch) for branch in player.kept]
+    assert [(each.last_words, each.last_turn) for each in kept] == [("B", 3)]
 
 
 def test_2_1_a_write_starts_a_branch_where_its_parents_branch_runs_deeper(player):

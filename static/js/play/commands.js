@@ -24,7 +24,7 @@ async function post(name, fields) {
   await htmx.ajax("POST", `${name}/`, { source: sender, values, handler }).catch(() => {});
 
   const fragment = parse([200, 409].includes(reply.status) ? reply.responseText : "");
-  const place = dialog.open ? dialog.querySelector(".refusals") : notice;
+  const place = [...play.querySelectorAll("dialog[open] .refusals")].at(-1) ?? notice;
   notice.replaceChildren();
   await receive(fragment);
   if (reply.status === 200) return true;

@@ -2,6 +2,7 @@
 const panel = document.getElementById("panel");
 const panelBody = document.getElementById("panel-body");
 const panelToggle = document.getElementById("panel-toggle");
+const storyMap = document.getElementById("map");
 const tabs = [...panel.querySelectorAll("[data-tab]")];
 const coversStory = matchMedia("(max-width: 60rem)");
 
@@ -23,6 +24,7 @@ function showPanel(shown) {
 }
 
 function uncoverStory() {
+  storyMap.close();
   if (coversStory.matches) showPanel(false);
 }
 
@@ -51,6 +53,11 @@ document.addEventListener("click", async ({ target }) => {
     dialog.replaceChildren();
     await htmx.ajax("GET", inDialog, { source: dialog, target: dialog }).catch(() => {});
     if (dialog.children.length) dialog.showModal();
+  } else if (button?.dataset.map) {
+    import(storyMap.dataset.script).then(
+      ({ open }) => open(button.dataset),
+      () => notice.replaceChildren(failure({ status: 0 })),
+    );
   } else if (close !== undefined) {
     dialog.close();
   }
