@@ -3,7 +3,7 @@
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
 from django.db import transaction
-from django.db.models import Exists, F, Max, OuterRef
+from django.db.models import F, Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -13,16 +13,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from stories import sharing
+from stories import sharing, shelf
 from stories.access import MemberRequest, access_changed, owned, playable, readable
 from stories.erasing import erase
 from stories.forms import EmptyBinForm, NewStoryForm, RenameForm
 from stories.history import writing
-from stories.models import Story, StoryShare
+from stories.models import Story
 from stories.models.story import StoryQuerySet
 from stories.pictures import holders
-
-PAGE = 20
 
 
 @never_cache  # Back from a story, the shelf must show it.
@@ -34,14 +32,17 @@ def library(request: MemberRequest) -> HttpResponse:
         story, opening = form.instance, form.cleaned_data["opening"]
         writing.begin(story, opening)
         return redirect(story.get_absolute_url() + ("" if opening else "#begin"))
-    stories = Story.objects.readable_by(request.user).order_by("-head__played_at", "-pk")
-    stories = stories.annotate(
-        owner_name=F("owner__username"),
-        is_shared=Exists(StoryShare.objects.filter(story=OuterRef("pk"))),
-    )
+    choice = shelf.Choice.of(request.GET)
+    page, stories = shelf.page_of(request.user, choice, request.GET.get("page"))
     context = {
         "form": form,
-        "page": _page(request, stories),
+        "is_stocked": bool(stories) or Story.objects.readable_by(request.user).exists(),
+        "page": page,
+        "stories": stories,
+        "choice": choice,
+        "groups": shelf.GROUPS,
+        "orders": shelf.ORDERS,
+        "here": _place(request),
         "binned": Story.objects.binned_by(request.user).count(),
     }
     return render(request, "stories/library.html", context)
@@ -130,10 +131,17 @@ def _binned(request: MemberRequest) -> StoryQuerySet:
 
 
 def _page(request: MemberRequest, stories: StoryQuerySet) -> Page[Story]:
-    return Paginator(stories.with_bookmark(), PAGE).get_page(request.GET.get("page"))
+    return Paginator(stories.with_bookmark(), shelf.PAGE).get_page(request.GET.get("page"))
 
 
 def _back(request: MemberRequest, name: str) -> HttpResponse:
-    """To the page of the list that the player was on."""
-    page = request.GET.get("page", "1")
-    return redirect(reverse(name) + ("" if page == "1" else "?" + urlencode({"page": page})))
+    return redirect(reverse(name) + _place(request))
+
+
+def _place(request: MemberRequest) -> str:
+    """The page of the list that the player is on, and how it is sorted and filtered."""
+    given = {name: request.GET.get(name) for name in ("q", "show", "order", "page")}
+    kept = {
+        name: value for name, value in given.items() if value and (name, value) != ("page", "1")
+    }
+    return "?" + urlencode(kept) if kept else ""

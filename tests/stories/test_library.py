@@ -6,9 +6,12 @@ from selectolax.lexbor import LexborHTMLParser as Html
 
 from stories import limits
 from stories.models import Story
-from stories.views import PAGE
+from stories.pictures.cleaning import clean
+from stories.pictures.covers import set_cover
+from stories.shelf import PAGE
 from storyteller.household.owner import owner
-from tests.factories import Player, new_story
+from tests.bundles.helpers import picture
+from tests.factories import Player, build_story, new_story
 
 pytestmark = pytest.mark.django_db
 
@@ -137,3 +140,71 @@ def test_another_members_stories_are_out_of_sight_and_reach(client):
     assert titles(client.get("/")) == ["Mine"]
     for address in ("/stories/{}/rename/", "/stories/{}/bin/", "/bin/{}/restore/"):
         assert client.post(address.format(theirs.pk), {"title": "Mine"}).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("asked", "expected"),
+    [
+        ({}, "part 10|北京的雨|Part 2|Émile’s Ark"),
+        ({"order": "title"}, "Émile’s Ark|Part 2|part 10|北京的雨"),
+        ({"order": "newest"}, "北京的雨|Part 2|part 10|Émile’s Ark"),
+        ({"order": "oldest"}, "Émile’s Ark|part 10|Part 2|北京的雨"),
+        ({"order": "longest"}, "Part 2|part 10|北京的雨|Émile’s Ark"),
+        ({"order": "x", "show": "y", "page": "z"}, "part 10|北京的雨|Part 2|Émile’s Ark"),
+        ({"q": "ark EMILE's"}, "Émile’s Ark"),
+        ({"q": "京的"}, "北京的雨"),
+        ({"q": "par", "order": "title"}, "Part 2|part 10"),
+        ({"q": "%"}, ""),
+        ({"show": "mine"}, "part 10|Part 2|Émile’s Ark"),
+        ({"show": "given"}, "北京的雨"),
+        ({"show": "shared"}, "Émile’s Ark"),
+    ],
+)
+def test_the_shelf_is_sorted_and_filtered(client, asked, expected):
+    me, guest = owner(), User.objects.create(username="guest")
+    new_story(title="Émile’s Ark").shares.create(member=guest)
+    latest = new_story(title="part 10")
+    build_story(9, title="Part 2")
+    new_story(title="北京的雨", owner=guest).shares.create(member=me)
+    Player(latest).play("a")
+
+    assert "|".join(titles(client.get("/", asked))) == expected
+
+
+def test_one_tap_continues_the_latest_story(client):
+    story, _ = new_story("Dawn."), new_story("Dusk.")
+    Player(story).play("a")
+
+    (button,) = Html(client.get("/").text).css(".book .primary")
+
+    assert (button.text(), button.attributes["href"]) == ("Continue", story.get_absolute_url())
+
+
+def test_a_title_that_is_not_there_offers_a_search_of_the_text(client):
+    new_story("An otter & a stoat.")
+
+    link = Html(client.get("/", {"q": "otter & stoat"}).text).css_first(".deeper a")
+
+    assert Html(client.get(link.attributes["href"]).text).css(".hit")
+
+
+def test_paging_and_binning_keep_the_filter(client):
+    for number in range(PAGE + 2):
+        new_story(title=f"Tale {number}")
+    new_story(title="Other")
+
+    turn = Html(client.get("/?q=tale&order=title").text).css_first("[rel=next]").attributes["href"]
+    action = Html(client.get("/" + turn).text).css_first(".danger").attributes["formaction"]
+
+    assert titles(client.post(action, follow=True)) == ["Tale 21"]
+
+
+def test_a_story_shows_its_cover_or_else_one_drawn_for_it(client):
+    pictured, *_ = [new_story() for _ in range(3)]
+    set_cover(pictured, clean(picture()))
+
+    first, second, last = Html(client.get("/").text).css(".jacket > *")
+
+    assert (first.tag, second.tag) == ("svg", "svg")
+    assert first.css("path")[-1].html != second.css("path")[-1].html
+    assert client.get(last.attributes["src"])["Content-Type"] == "image/webp"
