@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from memory.recap import after_absence
 from stories.access import MemberRequest, playable, readable
 from stories.history import storylines
 from stories.history.change import current
@@ -19,7 +20,9 @@ from storyteller.play import fragments
 def play(request: MemberRequest, story_id: int) -> HttpResponse:
     story = readable(request, story_id)
     with snapshot():
-        context = fragments.whole(current(story_id))
+        now = current(story_id)
+        # Summaries and the world are behind the story, where a reader does not see.
+        context = fragments.whole(now) | {"recap": story.may_play and after_absence(now.head)}
         context["waiting"] = waiting.digest(story_id, request.user.pk)
     return render(
         request, "play/page.html", context | {"story": story, "is_together": is_together(story_id)}
