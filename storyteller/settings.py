@@ -55,6 +55,7 @@ INSTALLED_APPS = [
     "storyteller",
     "storyteller.household",
     "storyteller.narration",
+    "storyteller.search",
     "memory.summaries",
     "memory.recall",
     "memory.lore",

@@ -28,6 +28,7 @@ urlpatterns = [
     path("", include("storyteller.household.urls")),
     path("", include("bundles.urls")),
     path("", include("storyteller.scenarios.urls")),
+    path("", include("storyteller.search.urls")),
     path("settings/direction/", owner_only(household_interval), name="review_interval"),
     path("stories/<int:story_id>/", include("storyteller.play.urls")),
     path("stories/<int:story_id>/", include("storyteller.map.urls")),

@@ -63,6 +63,8 @@ WHO_MAY = {
     **routes(READERS, "<digest>.webp pictures/<picture_id>/", STORY),
     **routes(PLAYERS, "pictures/ pictures/for-move/ passages/<passage_id>/pictures/ cover/", STORY),
     **routes(PLAYERS, "new/ mine/ <cast_id>/ <cast_id>/remove/", STORY + "cast/"),
+    **routes(MEMBERS, "search/"),
+    **routes(READERS, "search/ search/results/ passages/<passage_id>/", STORY),
     **routes(READERS, ". now/ earlier/<depth>/ export/ leave/", STORY),
     **routes(READERS, "map/ map/line/ map/storylines/<storyline_id>/ map/save-points/<pk>/", STORY),
     **routes(READERS, "saved/ save-points/ storylines/", STORY),
@@ -71,7 +73,7 @@ WHO_MAY = {
         """
         send/ continue/ retry/ undo/ redo/ stop/ keep/ drop/ take/ go/ rewrite/ correct/ rename/
         setup/ chores/ memory/ prompt/ narrator/ character/
-        passages/<passage_id>/ passages/<passage_id>/edit/ passages/<passage_id>/save/
+        passages/<passage_id>/edit/ passages/<passage_id>/save/
         passages/<passage_id>/prompt/
         save-points/add/ save-points/restore/ save-points/rename/
         save-points/discard/ save-points/<pk>/rename/

@@ -9,6 +9,7 @@ from stories.models import Head
 from storyteller import background
 from storyteller.narration import arrivals, attendant, claims, drafts, live, model, runner
 from storyteller.play import audience
+from storyteller.search import index
 
 # A player who starts Storyteller to play should have the model first.
 RESUME_SECONDS = 30
@@ -21,6 +22,7 @@ async def start() -> None:
     await background.in_thread(runner.fail_unfinished)
     background.start(_resume_chores())
     background.start(arrivals.attend())
+    background.start(index.keep_up())
 
 
 async def stop() -> None:

@@ -38,7 +38,6 @@ urlpatterns = [
     path("world/suggestions/discard/", adjusting.discard_suggestion),
     # Dialogs.
     path("character/", characters.character),
-    path("passages/<int:passage_id>/", views.passage_dialog, {"template": "play/look.html"}),
     path("passages/<int:passage_id>/edit/", views.passage_dialog, {"template": "play/edit.html"}),
     path("passages/<int:passage_id>/save/", views.passage_dialog, {"template": "play/save.html"}),
     path("storylines/<int:storyline_id>/discard/", views.confirm_discard),

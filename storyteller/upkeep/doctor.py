@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -24,12 +25,14 @@ from storyteller import engines
 from storyteller.home import BACKUPS, exposed, make_private
 from storyteller.household.models import HouseholdNarrator
 from storyteller.household.narrator import combine
+from storyteller.search import checking as finding
 from storyteller.upkeep import archive, automatic
 from storyteller.upkeep.backup import room_needed
 
 REPAIR = "Stop Storyteller, and run `storyteller doctor --repair`."
 RESTORE = "Export the stories that still open, then bring back a backup: `storyteller restore`."
 DERIVED = {model._meta.db_table for model in (LineStep, Piece, Shelf, Snapshot)}
+WORD_INDEXES = re.compile("recall_words|search_words")
 OVERDUE = timedelta(days=3)
 
 
@@ -52,9 +55,9 @@ def database(home: Path) -> Iterator[Problem]:
 
 
 def _faults(pragma: str) -> list[str]:
-    """Newer SQLites also look into the word index, which has its own check and repair."""
+    """Newer SQLites also look into the word indexes, which have their own checks and repairs."""
     found = (fault for (fault,) in _ask(f"PRAGMA {pragma}"))
-    return [fault for fault in found if fault != "ok" and "recall_words" not in fault]
+    return [fault for fault in found if fault != "ok" and not WORD_INDEXES.search(fault)]
 
 
 def references(home: Path) -> Iterator[Problem]:
@@ -86,6 +89,13 @@ def word_index(home: Path) -> Iterator[Problem]:
         is_sound = search.words_are_sound()
     if not is_sound:
         yield Problem("It does not match the stories' words.", repair=search.rebuild_words)
+
+
+def search_index(home: Path) -> Iterator[Problem]:
+    with snapshot():
+        is_sound = finding.is_sound()
+    if not is_sound:
+        yield Problem("It does not match the stories' passages.", repair=finding.rebuild)
 
 
 def memory(home: Path) -> Iterator[Problem]:
@@ -182,6 +192,7 @@ CHECKS: dict[str, Check] = {
     "Disk space": disk,
     "Database": database,
     "Word index": word_index,
+    "Search": search_index,
     "References": references,
     "Stories": stories,
     "Memory": memory,

@@ -2,7 +2,7 @@ import argparse
 from functools import partial
 
 from storyteller.engines import Kind
-from tests.benchmarks import bundles, first_word, household, own_time, story_map
+from tests.benchmarks import bundles, finding, first_word, household, own_time, story_map
 from tests.benchmarks.stage import heading, machine
 from tests.real_models import Unavailable
 
@@ -10,6 +10,7 @@ PARTS = {
     "own-time": own_time.run,
     "map": story_map.run,
     "household": household.run,
+    "finding": finding.run,
     "bundles": bundles.run,
     "ollama": partial(first_word.run, Kind.OLLAMA),
     "built-in": partial(first_word.run, Kind.BUILT_IN),

@@ -7,6 +7,7 @@ from django.db import connection
 
 from storyteller.household.models import DEFAULT_REPLY_LENGTH
 from storyteller.narration.models import PromptRecord
+from storyteller.search import index
 from tests.benchmarks.baseline import share_carried
 from tests.benchmarks.stage import Wire, heading, moves, seconds, show, stage, voyage
 from tests.device import Device
@@ -29,18 +30,19 @@ def run(sizes=(100, 10_000)):
 def _storage(server):
     with Device(server.url, voyage(30)) as device:
         device.rested()
-        before = _stored()
+        before = stored()
         for move in islice(moves(2), PLAYED):
             device.play(move)
             device.rested()
     heading(f"{PLAYED} played turns")
-    show("Stored for each turn", f"{(_stored() - before) / PLAYED / 1000:.1f} KB", "at most 6 KB")
+    show("Stored for each turn", f"{(stored() - before) / PLAYED / 1000:.1f} KB", "at most 6 KB")
     records = PromptRecord.objects.filter(passage__story=device.story)
     share = share_carried(records, DEFAULT_REPLY_LENGTH)
     show("Story carried, of the baseline's", f"{share:.0%}", "at least 75%")
 
 
-def _stored():
+def stored():
+    index.catch_up()
     with connection.cursor() as cursor:
         pages, free, size = (
             cursor.execute(f"PRAGMA {name}").fetchone()[0]

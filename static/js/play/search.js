@@ -1,0 +1,50 @@
+// Search opens in the panel: by its button, by the / key, or by a link from the library's results.
+{
+  const toggle = document.getElementById("search-toggle");
+  let asked = "";
+
+  async function openSearch() {
+    if (!panelBody.querySelector("#search")) {
+      if (!mayLeave(panelBody)) return;
+      await htmx.ajax("GET", `search/?${asked}`, { source: panelBody, target: panelBody });
+      select("search");
+    }
+    const words = panelBody.querySelector("#search [name=q]");
+    if (!words) return;
+    showPanel(true);
+    words.focus();
+    words.select();
+  }
+
+  toggle.addEventListener("click", openSearch);
+  document.addEventListener("keydown", (event) => {
+    const isTyping = event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
+    if (event.key !== "/" || event.metaKey || event.ctrlKey || isTyping || dialog.open) return;
+    event.preventDefault();
+    openSearch();
+  });
+  panelBody.addEventListener("input", ({ target: { form } }) => {
+    if (form?.id === "search") asked = new URLSearchParams(new FormData(form));
+  });
+  // Not for memory's news, which would only lose the player's place in the results.
+  let { revision } = play.dataset;
+  document.body.addEventListener("story-changed", () => {
+    const form = panelBody.querySelector("#search");
+    if (form && revision !== play.dataset.revision) htmx.trigger(form, "story-moved");
+    ({ revision } = play.dataset);
+  });
+  // A reader has no panel button for the focus to go back to.
+  document.addEventListener("click", ({ target }) => {
+    if ("reader" in play.dataset && target.matches("#panel-toggle, #panel-close")) toggle.focus();
+  });
+
+  const link = new URLSearchParams(location.hash.slice(1));
+  if (link.has("q")) {
+    asked = link;
+    history.replaceState(null, "", location.pathname);
+    addEventListener("DOMContentLoaded", async () => {
+      await openSearch();
+      document.getElementById(`hit-${link.get("passage")}`)?.click();
+    });
+  }
+}

@@ -1,0 +1,161 @@
+"""Finding passages, in one story or in all that a member may read."""
+
+import json
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.db import connection
+from django.db.models import QuerySet
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+
+from stories.history.line import Line, snapshot
+from stories.letters import composed
+from stories.models import Story
+from stories.models.tree import INPUTS
+from stories.prepared import prepared
+from storyteller.search import index, marking
+from storyteller.search.query import Query, Span
+
+PAGE = 20  # Passages, in one story.
+STORIES_A_PAGE = 8
+HITS_A_STORY = 3
+LARGEST_BATCH = 512
+
+_PASSAGES = """
+SELECT p.id, p.turn, p.kind, p.depth, step.depth IS NOT NULL,
+    NOT p.continued AND above.depth IS NOT NULL, branch.name, p.text
+FROM json_each(%s) wanted CROSS JOIN stories_passage p ON p.id = wanted.value
+JOIN stories_branch branch ON branch.id = p.branch_id
+LEFT JOIN stories_linestep step ON step.passage_id = p.id
+LEFT JOIN stories_linestep above ON above.passage_id = p.parent_id
+WHERE +p.story_id = %s AND p.depth > 0 AND (%s OR step.depth <= %s) ORDER BY wanted.key
+"""
+
+
+class Shelved(NamedTuple):
+    """A story, and where its head is."""
+
+    pk: int
+    title: str
+    cover: str
+    may_play: bool
+    head_id: int
+    depth: int
+
+
+@dataclass(frozen=True)
+class Hit:
+    pk: int
+    turn: int
+    is_input: bool
+    elsewhere: str  # Where it is, unless that is the story as far as the head.
+    text: str
+    spans: list[Span]
+
+    @property
+    def snippet(self) -> SafeString:
+        return marking.snippet(self.text, self.spans)
+
+
+@dataclass(frozen=True)
+class Found:
+    story: Shelved
+    hits: list[Hit]
+    has_more: bool
+
+
+def in_story(
+    member_id: int,
+    story_id: int,
+    query: Query,
+    *,
+    everywhere: bool = False,
+    oldest_first: bool = False,
+    after: int | None = None,
+) -> Found | None:
+    """A page of passages, going on from the one whose id is `after`."""
+    index.catch_up(index.entries(story_id))
+    with snapshot():
+        for story in map(Shelved._make, _story(member_id, story_id)):
+            everywhere &= story.may_play
+            # Along a line, ids rise with depth.
+            first, last = 0, index.LAST_ID if everywhere else story.head_id
+            if after is not None:
+                first, last = (after + 1, last) if oldest_first else (0, min(after - 1, last))
+            within = index.entries(story_id, first, last)
+            ids = index.matching(query.match, within, newest_first=not oldest_first)
+            with closing(ids):
+                return _first(story, ids, query, everywhere, PAGE)
+    return None
+
+
+def in_library(
+    member_id: int, query: Query, *, everywhere: bool = False, start: int = 0
+) -> tuple[list[Found], int | None]:
+    """A page of stories, the last played first, and the `start` of the next page."""
+    index.catch_up()
+    page: list[Found] = []
+    with snapshot():
+        entries = index.all_matching(query.match)
+        shelf = _shelf(member_id) if entries else []
+        for place, story in enumerate(map(Shelved._make, shelf[start:]), start):
+            first, last = index.entries(story.pk)
+            places = range(bisect_left(entries, first), bisect_right(entries, last))
+            ids = (entries[at] - first for at in reversed(places))
+            found = _first(story, ids, query, everywhere and story.may_play, HITS_A_STORY)
+            if found.hits and len(page) == STORIES_A_PAGE:
+                return page, place
+            if found.hits:
+                page.append(found)
+    return page, None
+
+
+def passages(line: Line, ids: list[int], query: Query, *, everywhere: bool) -> Iterator[Hit]:
+    """Those that may be shown, whether or not they match."""
+    with connection.cursor() as cursor:
+        cursor.execute(_PASSAGES, [json.dumps(ids), line.story_id, everywhere, line.depth])
+        rows = cursor.fetchall()
+    for pk, turn, kind, depth, is_on_line, is_lone_take, storyline, text in rows:
+        if is_on_line:
+            elsewhere = _("Undone") if depth > line.depth else ""
+        elif is_lone_take:
+            elsewhere = _("Another take")
+        elif storyline:
+            elsewhere = _("Kept storyline: %(name)s") % {"name": storyline}
+        else:
+            elsewhere = _("Kept storyline")
+        text = composed(text)
+        yield Hit(pk, turn, kind in INPUTS, elsewhere, text, query.spans(text))
+
+
+def _first(story: Shelved, ids: Iterable[int], query: Query, everywhere: bool, count: int) -> Found:
+    line, ids, size = Line(story.pk, story.depth), iter(ids), count + 1
+    hits: list[Hit] = []
+    while len(hits) <= count and (batch := list(islice(ids, size))):
+        shown = passages(line, batch, query, everywhere=everywhere)
+        hits += islice((hit for hit in shown if hit.spans), count + 1 - len(hits))
+        size = min(size * 2, LARGEST_BATCH)
+    return Found(story, hits[:count], len(hits) > count)
+
+
+def _readable(member_id: int) -> QuerySet[Story, Any]:
+    stories: Any = Story.objects.readable_by(User(pk=member_id))
+    columns = ("pk", "title", "cover", "may_play", "head__passage", "head__passage__depth")
+    rows: QuerySet[Story, Any] = stories.values_list(*columns)
+    return rows
+
+
+@prepared
+def _story(member_id: int, story_id: int) -> QuerySet[Story, Any]:
+    return _readable(member_id).filter(pk=story_id)
+
+
+@prepared
+def _shelf(member_id: int) -> QuerySet[Story, Any]:
+    return _readable(member_id).order_by("-head__played_at", "-pk")

@@ -1,0 +1,111 @@
+"""Which passages hold which words, on every storyline.
+
+Triggers note each passage that is added, reworded or deleted, which costs a turn or an import next
+to nothing. The index catches up in the background, and before any search.
+"""
+
+import asyncio
+import json
+import re
+from collections.abc import Generator
+
+from django.db import connection, transaction
+
+from stories.letters import composed, spell
+from storyteller import background
+
+# An entry is a story's id and then a passage's, so each story is one range, in the order written.
+ID_BITS = 32
+LAST_ID = 2**ID_BITS - 1
+EVERY_ENTRY = (0, 2**63 - 1)
+
+PASSAGES_A_STEP = 1000
+CHARACTERS_A_STEP = 400_000
+PAGES_MERGED_A_STEP = 100
+EVERY_SECONDS = 15.0
+PAUSE_SECONDS = 0.05  # Between background steps, so that play has the database most of the time.
+
+_PAIR = re.compile(r"\t(.)\t(?=\t(.))")
+_DUE = f"""
+SELECT entry, indexed_text, p.text
+FROM search_due LEFT JOIN stories_passage p ON p.id = entry & {LAST_ID}
+WHERE entry BETWEEN %s AND %s ORDER BY entry LIMIT {PASSAGES_A_STEP}
+"""
+
+
+def entries(story_id: int, first: int = 0, last: int = LAST_ID) -> tuple[int, int]:
+    return (story_id << ID_BITS) + first, (story_id << ID_BITS) + last
+
+
+def pairs(spelled: str) -> list[str]:
+    """Neighbouring characters of the scripts without spaces. One alone is too common to help."""
+    return list(map("".join, _PAIR.findall(spelled))) if "\t" in spelled else []
+
+
+def matching(
+    match: str, within: tuple[int, int], *, newest_first: bool
+) -> Generator[int, None, None]:
+    """The ids of one story's passages, read from the index only as far as they are wanted."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT rowid & {LAST_ID} FROM search_words WHERE search_words MATCH %s "
+            f"AND rowid BETWEEN %s AND %s ORDER BY rowid {'DESC' if newest_first else 'ASC'}",
+            [match, *within],
+        )
+        yield from (pk for (pk,) in cursor)
+
+
+def all_matching(match: str) -> list[int]:
+    """The entries of every story, in order."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT json_group_array(rowid) FROM search_words WHERE search_words MATCH %s", [match]
+        )
+        return sorted(json.loads(cursor.fetchone()[0]))
+
+
+def catch_up(within: tuple[int, int] = EVERY_ENTRY) -> None:
+    while step(within):
+        pass
+
+
+async def keep_up() -> None:
+    await asyncio.sleep(EVERY_SECONDS)
+    while True:
+        is_behind = await background.in_thread(step)
+        await asyncio.sleep(PAUSE_SECONDS if is_behind else EVERY_SECONDS)
+
+
+def step(within: tuple[int, int] = EVERY_ENTRY) -> bool:
+    """Index some of what is due, in one short transaction. Returns whether anything was."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM search_due WHERE entry BETWEEN %s AND %s LIMIT 1", within)
+        if cursor.fetchone() is None:
+            return False
+    with transaction.atomic(), connection.cursor() as cursor:
+        gone, added, size, last = {}, {}, 0, -1
+        for last, indexed, text in cursor.execute(_DUE, within):
+            if indexed:
+                gone[last] = terms(indexed)
+            if text:
+                added[last] = terms(text)
+            if (size := size + len(indexed or "") + len(text or "")) > CHARACTERS_A_STEP:
+                break
+        # An index that keeps no text must be told the terms that it is to forget.
+        for command, rows in (("delete", gone), (None, added)):
+            cursor.execute(
+                "INSERT INTO search_words (search_words, rowid, terms) "
+                "SELECT %s, CAST(key AS INTEGER), value FROM json_each(%s)",
+                [command, json.dumps(rows, ensure_ascii=False)],
+            )
+        cursor.execute("DELETE FROM search_due WHERE entry BETWEEN %s AND %s", [within[0], last])
+        cursor.execute(
+            "INSERT INTO search_words (search_words, rank) VALUES ('merge', %s)",
+            [PAGES_MERGED_A_STEP],
+        )
+    return True
+
+
+def terms(text: str) -> str:
+    spelled = spell(composed(text))
+    return " ".join([spelled.replace("\t", " "), *pairs(spelled)])
