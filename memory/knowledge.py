@@ -31,10 +31,10 @@ def notes(scene: Scene) -> Choice:
     """
     choice, room = Choice(), scene.room
     for source, share in SHARES:
-        told = (note for note in scene.told_here if note.kind in source.KINDS)
-        left = int(scene.budget * share) - sum(scene.cost(note.text) for note in told)
+        told = [note for note in scene.told_here if note.kind in source.KINDS]
+        left = int(scene.budget * share) - scene.cost_of(told)
         found = source.choose(replace(scene, room=max(min(left, room), 0)))
-        room -= sum(scene.cost(note.text) for note in found.chosen)
+        room -= scene.cost_of(found.chosen)
         choice += found
     return choice
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, Protocol
 
 from stories.history.line import Line
@@ -9,6 +10,7 @@ from stories.models import Passage, Story
 from stories.players import Player
 
 Cost = Callable[[str], int]  # The tokens that a text takes.
+EARLIER = "Earlier: "
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Note:
     @property
     def kind(self) -> str:
         return self.key.partition(":")[0]
+
+    def joins(self, last: "Note") -> bool:
+        """Recalled sentences in a row share one heading, which makes room for a fifth more."""
+        return self.text.startswith(EARLIER) and last.text.startswith(EARLIER)
 
 
 @dataclass
@@ -73,6 +79,10 @@ class Scene:
     cost: Cost
     told_here: Sequence[Note] = ()  # Those of `held` that were chosen for this same place.
     players: Sequence[Player] = ()  # None, unless several play.
+
+    def cost_of(self, notes: Sequence[Note]) -> int:
+        joined = sum(note.joins(last) for last, note in pairwise(notes))
+        return sum(self.cost(note.text) for note in notes) - joined * (self.cost(EARLIER) - 1)
 
 
 class Job(Protocol):

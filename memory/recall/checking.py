@@ -93,9 +93,11 @@ def shelves_are_sound(story_id: int) -> bool:
         if len({row[1] for row in pieces}) > 1:
             continue  # It is part of the way to another model.
         wanted = {(depth << ID_BITS) + pk for _, _, depth, pk, vector in pieces if vector}
-        shelf = Shelf.objects.filter(story=story_id, number=number).first() or Shelf(slots=b"")
+        shelf = Shelf.objects.filter(story=story_id, number=number).first() or Shelf()
         count = len(shelf.slots) // 8
         if not wanted <= set(struct.unpack_from(f"<{count}q", shelf.slots)):
+            return False
+        if len(shelf.charges) != count:
             return False
         if count and (not shelf.signs or len(shelf.signs) % len(shelf.slots)):
             return False

@@ -79,6 +79,7 @@ class Piece(models.Model):
     listed = models.BooleanField(help_text="Whether it is searched. Kept storylines are not.")
     shelf = models.IntegerField()
     space = models.IntegerField(default=0, help_text="That of its vector, or 0.")
+    charge = models.PositiveSmallIntegerField(help_text="Against its score, in hundredths.")
     terms = models.TextField()
     copy = models.TextField(help_text="Its words, unless its source is a short passage.")
     vector = models.BinaryField(default=b"")
@@ -116,6 +117,7 @@ class Shelf(models.Model):
     number = models.IntegerField()
     space = models.IntegerField()
     slots = models.BinaryField(help_text="Each piece’s depth and id, as in `recall_words`.")
+    charges = models.BinaryField()
     signs = models.BinaryField()
 
     class Meta:

@@ -15,7 +15,6 @@ from stories.models.tree import INPUTS
 from stories.players import Player, maker
 
 KINDS: tuple[str, ...] = ("recall", "memory")
-ASKED = 1000  # Characters, from the end of the move or of the newest passage.
 
 
 def standing(story: Story, budget: int, cost: Cost) -> Choice:
@@ -26,8 +25,7 @@ def choose(scene: Scene) -> Choice:
     held = {note.key for note in scene.held}
     pins = _pins(scene.story.pk, *scene.line.holds_sql("m.anchor_id"))
     choice = _fit((note for note in pins if note.key not in held), scene.room, scene.cost)
-    room = scene.room - sum(scene.cost(note.text) for note in choice.chosen)
-    text = (scene.move or (scene.passages[-1].text if scene.passages else ""))[-ASKED:]
+    text = (scene.move or (scene.passages[-1].text if scene.passages else ""))[-words.ASKED :]
     if not text.strip():
         return choice
     found = search(scene, text)
@@ -35,18 +33,21 @@ def choose(scene: Scene) -> Choice:
     told = [note for note in (*scene.held, *choice.chosen) if note.kind in KINDS]
     known = [set(words.terms(note.text)) for note in told] if ranked.worthy else []
     typed = {n.key for n, turns in scene.held.items() if turns == 0 and n not in scene.told_here}
+    spent = list(choice.chosen)
     for score, piece in ranked.worthy:
         note = _note(piece, score, _why(piece), scene.players)
         if note.key in typed:  # The draft called it up, so the move must not spend its room again.
-            room -= scene.cost(note.text)
+            spent.append(note)
         terms = set(words.terms(note.text))
         # However alike two sentences are, one is no repeat if only it has what the move names.
         named = piece.terms & found.terms if scene.move else frozenset()
         if note.key in held or any(named <= old and words.repeats(terms, old) for old in known):
             continue
-        choice += _fit([note], room, scene.cost)
-        if note in choice.chosen:
-            room -= scene.cost(note.text)
+        if scene.cost_of([*spent, note]) <= scene.room:
+            spent.append(note)
+            choice.chosen.append(note)
+        elif len(choice.left_out) < ranking.MISSES:
+            choice.left_out.append(_without_room(note))
     misses = (
         _note(p, score, _("Not relevant enough."), scene.players) for score, p in ranked.misses
     )
@@ -91,8 +92,12 @@ def _fit(notes: Iterable[Note], room: int, cost: Cost) -> Choice:
             choice.chosen.append(note)
             room -= tokens
         else:
-            choice.left_out.append(replace(note, why=_("There is no room for it.")))
+            choice.left_out.append(_without_room(note))
     return choice
+
+
+def _without_room(note: Note) -> Note:
+    return replace(note, why=_("There is no room for it."))
 
 
 def _note(piece: Found, score: float, why: str, players: Sequence[Player]) -> Note:

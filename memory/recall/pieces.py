@@ -1,6 +1,7 @@
 """Making index rows, for passages, documents and memories alike."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -16,6 +17,11 @@ DEPTHS_A_SHELF = 128
 OWN_SHELF = 2**30
 CHARACTERS_A_SHELF = 2**16
 SHELVES_A_DOCUMENT = 2**10
+# Charges, in hundredths of a score. The figures come from the tuning sets.
+CHARACTERS_A_POINT = 10
+FOR_A_CRY = 6
+FOR_A_MISSING_TERM, TERMS_OF_A_FACT = 3, 4
+_CRY = re.compile(r"[?!？！؟]\W{0,8}$")
 # The words of the piece `p`, which is joined to its `passage`.
 WORDS_SQL = "coalesce(nullif(p.copy, ''), substr(passage.text, p.start + 1, p.\"end\" - p.start))"
 
@@ -28,6 +34,7 @@ class Row(NamedTuple):
     start: int
     end: int
     shelf: int
+    charge: int
     terms: str
     copy: str
 
@@ -40,7 +47,7 @@ def of_passage(passage_id: int, depth: int, text: str, start: int = 0) -> Iterat
     for begin, end in words.split(text, start):
         own = text[begin:end]
         copy = own if len(text) > SHORT else ""
-        yield Row(passage_id, None, None, depth, begin, end, shelf_at(depth), _terms(own), copy)
+        yield Row(passage_id, None, None, depth, begin, end, shelf_at(depth), *_weigh(own), copy)
 
 
 def of_document(document_id: int, text: str, offset: int) -> Iterator[Row]:
@@ -48,13 +55,13 @@ def of_document(document_id: int, text: str, offset: int) -> Iterator[Row]:
     for begin, end in words.split(text):
         own, start = text[begin:end], offset + begin
         shelf = -document_id * SHELVES_A_DOCUMENT - start // CHARACTERS_A_SHELF
-        yield Row(None, None, document_id, 0, start, offset + end, shelf, _terms(own), own)
+        yield Row(None, None, document_id, 0, start, offset + end, shelf, *_weigh(own), own)
 
 
 def of_memory(memory: Memory, anchor_depth: int) -> Row:
     depth = 0 if memory.in_players_words else anchor_depth
     shelf, text = shelf_at(depth) if depth else OWN_SHELF, memory.text
-    return Row(memory.anchor_id, memory.pk, None, depth, 0, len(text), shelf, _terms(text), text)
+    return Row(memory.anchor_id, memory.pk, None, depth, 0, len(text), shelf, *_weigh(text), text)
 
 
 def store(story_id: int, rows: Iterable[Row], *, listed: bool = True) -> None:
@@ -69,5 +76,8 @@ def store(story_id: int, rows: Iterable[Row], *, listed: bool = True) -> None:
         )
 
 
-def _terms(text: str) -> str:
-    return " ".join(words.terms(text))
+def _weigh(text: str) -> tuple[int, str]:
+    """Its charge and its terms. Length is dear, and a cry or a question seldom holds a fact."""
+    terms = words.terms(text)
+    charge = len(text) // CHARACTERS_A_POINT + FOR_A_CRY * bool(_CRY.search(text))
+    return charge + FOR_A_MISSING_TERM * max(TERMS_OF_A_FACT - len(terms), 0), " ".join(terms)

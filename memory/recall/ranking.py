@@ -1,4 +1,4 @@
-"""Which of the pieces found are worth their tokens. The figures come from the tuning set."""
+"""Which of the pieces found are worth their tokens. The figures come from the tuning sets."""
 
 import re
 from dataclasses import dataclass
@@ -7,11 +7,15 @@ from memory.recall import words
 from memory.recall.search import Found, Search
 from stories.models import Kind
 
-WORDS_BESIDE_MEANING = 0.1
+WORDS_BESIDE_MEANING = 0.05
 WORDS_AGAINST_MEANING = 0.55  # For what the model misses: a made-up name, another language.
-COST_OF_A_CHARACTER = 0.0009
 NUDGE = 0.05  # For a memory, and against an old move, which is like a new one just by its form.
-QUESTION_MARK = re.compile("[?？؟]")
+# A question, or in English a move that puts one in other words.
+SEEKING = re.compile(
+    r"[?？؟]|\b(wonder|recall|recollect|remember|think|find|fetch|retrieve|seek|need"
+    r"|(look|search|hunt)\w* (\w+ )?for|(ask|tell)\w* (\w+ ){0,2}about)\b",
+    re.IGNORECASE,
+)
 SMALL_TALK = 0.6  # A question whose terms weigh less, such as "Who are you?", names nothing.
 MISSES = 3
 
@@ -23,7 +27,7 @@ class Appetite:
     most: int
 
 
-QUESTION = Appetite(least=0.1, behind_best=0.25, most=20)
+QUESTION = Appetite(least=0.05, behind_best=0.27, most=24)
 MOVE = Appetite(least=0.3, behind_best=0.1, most=2)
 NO_MOVE = Appetite(least=0.5, behind_best=0, most=1)
 
@@ -38,7 +42,7 @@ class Ranked:
 
 def rank(search: Search, move: str) -> Ranked:
     appetite = MOVE if move else NO_MOVE
-    if QUESTION_MARK.search(move) and search.weight >= SMALL_TALK:
+    if SEEKING.search(move) and search.weight >= SMALL_TALK:
         appetite = QUESTION
     scored = [
         (_score(piece), piece)
@@ -64,7 +68,7 @@ def _score(piece: Found) -> float:
         both = piece.nearness + WORDS_BESIDE_MEANING * piece.shared
         score = max(both, WORDS_AGAINST_MEANING * score)
     nudge = NUDGE * (bool(piece.memory_id) - _is_old_move(piece))
-    return score + nudge - COST_OF_A_CHARACTER * len(piece.words)
+    return score + nudge - piece.charge / 100
 
 
 def _is_old_move(piece: Found) -> bool:

@@ -16,7 +16,7 @@ from memory.scene import Scene
 
 TERMS = 24  # Of a long text, the last.
 HITS_A_TERM = 200  # A commoner term gives its newest pieces only.
-BY_WORDS, BY_MEANING = 24, 80  # Candidates.
+BY_WORDS, BY_MEANING = 24, 128  # Candidates.
 BYTES_A_PIECE = 110
 UNKNOWN_TERM = 0.5  # The weight of a term that the story has never used, which nothing can match.
 
@@ -36,6 +36,7 @@ class Found:
     memory_id: int | None
     version: int | None
     document: str | None
+    charge: int
     shared: float = 0  # How much of the text's wording it has, from 0 to 1, rare terms first.
     rarity: float = 0  # The weight of those terms together. One that is used once weighs 1.
     nearness: float | None = None  # In meaning, from 0 for the usual piece to 1.
@@ -55,10 +56,11 @@ def search(scene: Scene, text: str) -> Search:
     ids, weights = _by_words(scene, terms, before)
     probe, space = None, -1
     if scene.vector:
-        from memory.recall.vectors import Probe
+        from memory.recall import vectors
 
-        probe, space = Probe(scene.vector.values), space_number(scene.vector.space)
-        ids += probe.nearest(scene.story.pk, space, before, BY_MEANING)
+        space = space_number(scene.vector.space)
+        probe = vectors.probe(scene.vector.values, scene.story.pk, space, before, BY_MEANING)
+        ids += probe.nearest
     found, packed = _fetch(scene, ids, space) if ids else ([], [])
     total = sum(weights.values())
     for piece in found:
@@ -119,7 +121,8 @@ def _fetch(scene: Scene, ids: list[int], space: int) -> tuple[list[Found], list[
             f"""
             SELECT p.id, {WORDS_SQL}, p."end", p.terms, iif(p.space = %s, p.vector, x''),
                 p.passage_id, coalesce(passage.depth, 0), passage.turn, passage.kind,
-                passage.author_id, passage.made_as_id, memory.id, memory.version, document.name
+                passage.author_id, passage.made_as_id, memory.id, memory.version, document.name,
+                p.charge
             FROM recall_piece p
             LEFT JOIN stories_passage passage ON passage.id = p.passage_id
             LEFT JOIN recall_memory memory ON memory.id = p.memory_id

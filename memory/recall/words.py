@@ -13,6 +13,7 @@ from memory.lore.words import UNSPACED_SCRIPTS
 
 SHORTEST, LONGEST = 40, 280  # A piece, in bytes of UTF-8, which tokens follow more than letters.
 SAME_FACT = 0.75
+ASKED = 1000  # Characters, from the end of the move or of the newest passage.
 
 _SENTENCE_END = re.compile(rf"{sentences.GAP}(?![a-z])|\n\s*\n\s*|\n(?=[-*#>|])")
 _PAUSES = (r"[;:]\s|[—；\n]", r",\s|[，、]", r"\s")
@@ -71,6 +72,11 @@ def terms(text: str) -> list[str]:
     with _stemming:
         stems = [(_english if word.isascii() else _russian).stemWord(word) for word in telling]
     return list(dict.fromkeys(stems + pairs))
+
+
+def gist(text: str) -> str:
+    """What is embedded of a move. With its mark, a question would be near to every other."""
+    return text[-ASKED:].strip().rstrip(".?？。؟") or text
 
 
 def repeats(these: Set[str], those: Set[str]) -> bool:

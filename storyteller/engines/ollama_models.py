@@ -40,7 +40,7 @@ SUGGESTED_MODELS = (
     ),
 )
 SUGGESTED_EMBEDDER = Offer(
-    "all-minilm", "MiniLM", 46_000_000, gettext_lazy("Finds memories by their meaning.")
+    "all-minilm:l12-v2", "MiniLM", 67_000_000, gettext_lazy("Finds memories by their meaning.")
 )
 
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from memory.recall.words import gist
 from memory.scene import Vector
 from stories.history import line
 from stories.history.change import Stale, current
@@ -26,7 +27,6 @@ T = TypeVar("T")
 TRIES = 6
 SHRINK = 0.75
 EMBEDDING_SECONDS = 1.0  # An embedder that is still loading must not hold up the first word.
-EMBEDDED_CHARACTERS = 1000
 # A note that raises the count can price itself out, which lowers the count and lets it back in.
 # Each such flip is a whole prompt to read again, so a rate that rose stays for this many passages.
 RISE_HOLDS = 20
@@ -42,7 +42,7 @@ async def prompt_for(ask: Ask) -> Prompt:
     is_back = bool(
         choice and ask.ahead and not ask.draft and await in_thread(_was_read, ask.passage)
     )
-    vector = await _vector(choice, text[-EMBEDDED_CHARACTERS:], may_ask=not is_back)
+    vector = await _vector(choice, gist(text), may_ask=not is_back)
     try:
         return await in_thread(_build, replace(ask, vector=vector))
     except TooLong as error:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from django.utils.translation import gettext as _
 
-from memory.scene import Note
+from memory.scene import EARLIER, Note
 from stories.models import Kind, Passage, Story
 from storyteller.narration.parts import Part, Section, note_part
 
@@ -60,8 +61,13 @@ def note_text(text: str) -> str:
     return f"[{text}]\n"
 
 
-def note_parts(notes: Iterable[Note]) -> list[Part]:
-    return [note_part(note, "user", Section.NOTES, note_text(note.text)) for note in notes]
+def note_parts(notes: Sequence[Note]) -> list[Part]:
+    texts = [note_text(note.text) for note in notes]
+    for at, (last, note) in enumerate(pairwise(notes)):
+        if note.joins(last):
+            texts[at] = texts[at].removesuffix("]\n") + "\n"
+            texts[at + 1] = texts[at + 1].removeprefix(f"[{EARLIER}")
+    return [note_part(n, "user", Section.NOTES, t) for n, t in zip(notes, texts, strict=True)]
 
 
 def passage_part(passage: Passage, tail: int | None) -> Part:

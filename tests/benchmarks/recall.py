@@ -29,7 +29,7 @@ from tests.real_models import link_built_in
 
 TURNS = 1000
 MOVES = 100
-SEEDS = {"tuning": 1, "held_out": 2}
+SEEDS = {"tuning": 1, "more_tuning": 1, "held_out": 2}
 # At this context, recall's share of a turn's notes is just under 300 tokens.
 NARRATOR = Narrator(Choice(Kind.BUILT_IN, "tiny", context=4096), 300, Sampling(), None, None)
 MINILM = Choice(Kind.BUILT_IN, engines.EMBEDDER.name)
@@ -85,7 +85,7 @@ def embed_story(story):
 @contextmanager
 def sent(story, move, *, vectors=True):
     """What the prompt builder is given at Send. The story is left as it was."""
-    vector = Vector(MINILM.model, embed([move])[0]) if vectors else None
+    vector = Vector(MINILM.model, embed([words.gist(move)])[0]) if vectors else None
     with transaction.atomic():
         player = Player(story)
         player.send(move)
@@ -97,7 +97,7 @@ def recalled(story, move, vectors):
     """The whole prompt, and the tokens that recall added to it."""
     with sent(story, move, vectors=vectors) as ask:
         prompt = build(ask)
-    added = [part.text for part in prompt.parts if part.text.startswith("[Earlier")]
+    added = [part.text for part in prompt.parts if part.label.startswith("Recalled")]
     return "".join(m.content for m in prompt.messages), sum(map(prompt.meter.cost, added))
 
 
@@ -106,7 +106,7 @@ def prepare(name):
     index(story)
     embed_story(story)
     moves = list(islice(prose.moves(SEEDS[name] + 10), MOVES))
-    embed([*moves, *(question for _, question in facts(name))])
+    embed([words.gist(move) for move in (*moves, *(question for _, question in facts(name)))])
     return story, moves
 
 
@@ -148,7 +148,7 @@ def measure_time(turns):
     steps = index(story)
     embed_story(story)
     moves = [*islice(prose.moves(3), 30), *(question for _, question in facts("held_out")[:30])]
-    embed(moves)
+    embed([words.gist(move) for move in moves])
     times, work, choose = [], [], notes.choose
 
     def timed(scene):
@@ -179,7 +179,7 @@ def stored():
 
 PARTS = {
     "facts": lambda: measure_facts("held_out"),
-    "tuning": lambda: measure_facts("tuning"),
+    "tuning": lambda: [measure_facts(name) for name in ("tuning", "more_tuning")],
     "time": lambda: [measure_time(turns) for turns in (10_000, 100_000)],
 }
 

@@ -112,7 +112,7 @@ def test_if_the_runtime_cannot_load_the_cure_is_given_and_ollama_pulls_both_mode
     follow_download()
 
     found = narrator_for(ANY_STORY)
-    assert (found.choice.model, found.embedding.model) == ("llama3.2:3b", "all-minilm")
+    assert (found.choice.model, found.embedding.model) == ("llama3.2:3b", "all-minilm:l12-v2")
 
 
 def test_a_model_that_was_never_offered_is_not_pulled(client, ollama):

@@ -135,6 +135,10 @@ class Migration(migrations.Migration):
                 ),
                 ("shelf", models.IntegerField()),
                 ("space", models.IntegerField(default=0, help_text="That of its vector, or 0.")),
+                (
+                    "charge",
+                    models.PositiveSmallIntegerField(help_text="Against its score, in hundredths."),
+                ),
                 ("terms", models.TextField()),
                 (
                     "copy",
@@ -197,6 +201,7 @@ class Migration(migrations.Migration):
                         help_text="Each piece’s depth and id, as in `recall_words`."
                     ),
                 ),
+                ("charges", models.BinaryField()),
                 ("signs", models.BinaryField()),
                 (
                     "story",

@@ -128,13 +128,13 @@ SOURCES = {
         context=262_144,
     ),
     "minilm": Source(
-        "sentence-transformers/all-MiniLM-L6-v2",
-        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+        "sentence-transformers/all-MiniLM-L12-v2",
+        "a50ef00143b4d5391434df20ae11632588ac25be",
         (
             File(
                 "config.json",
-                612,
-                "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
+                615,
+                "bc451f333af67312ba0de5018ef1c9ba663cb18549443e568f0bd35262dc1c48",
             ),
             File(
                 "tokenizer.json",
@@ -143,13 +143,13 @@ SOURCES = {
             ),
             File(
                 "model.safetensors",
-                90_868_376,
-                "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+                133_466_304,
+                "d2d541e5f101695ae495eacd867a8d025ecfe8f9674fb23aa6cf93cdb60a5542",
             ),
         ),
-        "all-MiniLM-L6-v2-F16.gguf",
+        "all-MiniLM-L12-v2-F16.gguf",
         context=512,
-        converted_bytes=50_000_000,
+        converted_bytes=70_000_000,
     ),
 }
 

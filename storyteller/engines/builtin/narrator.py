@@ -43,7 +43,7 @@ class BuiltInEngine:
 
 
 class BuiltInEmbedder:
-    name = "built-in/all-MiniLM-L6-v2"
+    name = "built-in/all-MiniLM-L12-v2"
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
         async with _using(runtime.embedder, _load(EMBEDDER.name, 512, embedding=True)) as link:

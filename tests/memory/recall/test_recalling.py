@@ -6,11 +6,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from memory.recall import chores, indexing, notes, sources, words
-from memory.recall.models import Piece, Shelf
-from memory.scene import Start
+from memory.recall.models import Memory, Piece, Shelf
+from memory.scene import Note, Scene, Start
 from stories.erasing import erase
 from stories.history.change import Refused
 from stories.models import Story
+from storyteller.narration import wording
 from tests import prose
 from tests.factories import build_story
 
@@ -309,7 +310,48 @@ def test_recall_takes_the_same_few_queries_at_any_length(reading):
         scene = player.scene(ASK, space="one")
         with CaptureQueriesContext(connection) as queries:
             assert notes.choose(scene).chosen
-        assert len(queries) == 4
+        assert len(queries) == 5
+
+
+def test_the_same_move_is_scanned_for_again_only_when_there_is_more_to_find(player):
+    def scans():
+        with CaptureQueriesContext(connection) as queries:
+            found = player.recalls("Where is the fiddle?", space="one", start=start)
+        return found, sum("signs" in query["sql"] for query in queries)
+
+    start = Start(player.tell(VIOLIN, KEY).depth + 1)
+    player.embed()
+    assert scans() == (f"Earlier: {VIOLIN}", 1)
+
+    player.tell("The window grows longer by a turn or two.")
+    player.embed()
+    assert scans() == (f"Earlier: {VIOLIN}", 0)
+
+    Memory.objects.create(story=player.story, text="That violin is cursed.")
+    player.embed()
+    assert "cursed" in scans()[0]
+
+
+@pytest.mark.parametrize(
+    ("move", "count"),
+    [("I try to remember Marta.", 4), ("I look around for Marta.", 4), ("I greet Marta.", 0)],
+)
+def test_a_move_that_seeks_something_recalls_as_much_as_a_question(player, move, count):
+    facts = ["owns nine goats", "hates cold porridge", "sold a blue kettle", "fears deep water"]
+    player.tell(*(f"Marta {fact}." for fact in facts), *(f"Day {n} dawns." for n in range(40)))
+
+    assert player.recalls(move).count("Marta") == count
+
+
+def test_recalled_sentences_share_a_heading_and_are_counted_so():
+    told = [Note(f"recall:{n}", "", f"Earlier: {text}", "") for n, text in enumerate((KEY, VIOLIN))]
+    told.append(Note("memory:1:1", "", "It rains.", ""))
+    scene = Scene(*[None] * 9, cost=lambda text: len(wording.note_text(text)))
+
+    text = "".join(part.text for part in wording.note_parts(told))
+
+    assert text == f"[Earlier: {KEY}\n{VIOLIN}]\n[It rains.]\n"
+    assert scene.cost_of(told) == len(text)
 
 
 def test_a_like_sentence_in_the_window_does_not_hide_the_one_that_the_move_names(player):
