@@ -13,8 +13,8 @@ from stories.history.survey import Fork
 from storyteller.map.choosing import Mark
 from storyteller.map.layout import Layout, Row, Stop, Strand
 
-ROW, FORK_ROW = 52, 26
-MIDDLE = ROW // 2
+ROW = 52
+SHORT_ROWS = {Stop.FORK: 26, Stop.LEFT: 26}  # They are not buttons.
 MARGIN = 12
 LANE, ALL_LANES = 22, 110  # Lanes close up rather than crowd out the labels on a phone.
 COLOURS = 5
@@ -26,9 +26,9 @@ SIGNS = {
     Stop.HEAD: '<circle class="halo" r="11"/><circle class="solid" r="6"/>',
     Stop.TIP: '<circle class="hollow" r="4.5"/>',
     Stop.END: '<circle class="solid" r="4.5"/>',
-    Stop.LEFT: '<path class="hollow" d="M0-6l6 6-6 6-6-6z"/>',
+    Stop.LEFT: '<path class="hollow" d="M0-5l5 5-5 5-5-5z"/>',
     Stop.SAVE: '<path class="bookmark" d="M-5-8h10v16l-5-4-5 4z"/>',
-    Stop.STRETCH: '<path class="sheaf" d="M0-15v4c0 12 4 10 4 22m-4-22c0 12 11 8 11 19M0-11C0 0 18-5 18 4"/>',  # noqa: E501
+    Stop.STRETCH: '<path class="fan" d="M0-9C0 0 7 0 7 12M0-9C0 0 13-2 13 9M0-9C0 0 19-4 19 5"/>',
 }
 
 
@@ -46,32 +46,35 @@ def slices(layout: Layout) -> Iterator[SafeString]:
     for at, row in enumerate(layout.rows):
         passing = [strand for strand in layout.strands if strand.top <= at <= strand.bottom]
         edge = max((xs[strand] for strand in passing), default=0)
-        parts = [f"{opening[each]}{_stroke(each, row, at, head, xs)}</g>" for each in passing]
+        height = SHORT_ROWS.get(row.stop, ROW)
+        # A parent is drawn over what forks from it.
+        parts = [f"{opening[s]}{_stroke(s, row, at, head, xs)}</g>" for s in reversed(passing)]
         if row.stop == Stop.STRETCH:
             # It grows from the line only if that is alone here. Otherwise it may be any line's.
             x = MARGIN if passing == layout.strands[:1] else edge + MARGIN
-            parts.insert(0, f'<g transform="translate({x} {MIDDLE})">{SIGNS[row.stop]}</g>')
+            parts.insert(0, f'<g transform="translate({x} {height // 2})">{SIGNS[row.stop]}</g>')
             edge = x + MARGIN
         elif row.stop != Stop.FORK:
             x = xs[row.strands[0]]
             leader = f'<path class="leader" d="M0 0h{edge - x + 9}"/>' if x < edge else ""
-            place = f'<g transform="translate({x} {MIDDLE})">{leader}{SIGNS[row.stop]}</g>'
+            place = f'<g transform="translate({x} {height // 2})">{leader}{SIGNS[row.stop]}</g>'
             parts.append(f"{opening[row.strands[0]]}{place}</g>")
-        box = f"0 0 {edge + MARGIN} {FORK_ROW if row.stop == Stop.FORK else ROW}"
+        box = f"0 0 {edge + MARGIN} {height}"
         yield SafeString(f'<svg viewBox="{box}" aria-hidden="true">{"".join(parts)}</svg>')
 
 
 def _stroke(strand: Strand, row: Row, at: int, head: int, xs: dict[Strand, int]) -> str:
-    x = xs[strand]
-    if row.stop == Stop.FORK:
-        if at == strand.top and strand.parent:
-            start, half = xs[strand.parent], FORK_ROW * 0.7
-            return f'<path d="M{start} 0C{start} {half:g} {x} {FORK_ROW - half:g} {x} {FORK_ROW}"/>'
-        top, bottom = 0, 0 if at == strand.bottom else FORK_ROW
+    x, height = xs[strand], SHORT_ROWS.get(row.stop, ROW)
+    middle = height // 2
+    if row.stop != Stop.FORK:
+        top, bottom = middle if at == strand.top else 0, middle if at == strand.bottom else height
+    elif at == strand.top and strand.parent:
+        start = xs[strand.parent]
+        return f'<path d="M{start} 0C{start} {middle + 5} {x} {middle - 5} {x} {height}"/>'
     else:
-        top, bottom = MIDDLE if at == strand.top else 0, MIDDLE if at == strand.bottom else ROW
+        top, bottom = 0, 0 if at == strand.bottom else height
     # Past the head, the current line is only what Redo would bring back.
-    read = bottom if strand.parent or at < head else MIDDLE if at == head else top
+    read = bottom if strand.parent or at < head else middle if at == head else top
     solid = f'<path d="M{x} {top}V{read}"/>' if read > top else ""
     return solid + (f'<path class="ahead" d="M{x} {read}V{bottom}"/>' if bottom > read else "")
 
@@ -103,6 +106,6 @@ def overview(
         parts.append(f'<rect class="window" {box}/>')
     parts += [upright("forks", at, round(24 - 19 * sqrt(n / most)), 25) for at, n in forks.items()]
     parts += [upright("saves", at, 36, 40) for at in saves]
-    parts += [line("ahead", x(head), x(tip)), line("read", 0, x(head))]
+    parts += [line("axis", 0, 100), line("ahead", x(head), x(tip)), line("read", 0, x(head))]
     parts.append(f'<circle cx="{x(head):.1f}%" cy="30" r="5"/>')
     return SafeString(f'<svg height="44" aria-hidden="true">{"".join(parts)}</svg>')

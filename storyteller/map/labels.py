@@ -52,9 +52,10 @@ def of_row(row: Row, found: Survey) -> Label:
         return Label(
             row.saved.name, _("Save point, on another take") if is_aside else _("Save point")
         )
-    if strand.storyline and row.stop != Stop.FORK:
-        label = of_storyline(strand.storyline, strand.own_turn)
-        return label if row.stop == Stop.END else Label(_("Left here"), label.title)
+    if strand.storyline and row.stop == Stop.END:
+        return of_storyline(strand.storyline, strand.own_turn)
+    if row.stop == Stop.LEFT:
+        return Label(facts=_("left here"))
     if row.stop == Stop.HEAD:
         return Label(_("You are here"), of_line(found.name))
     if row.stop == Stop.TIP:

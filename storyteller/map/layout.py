@@ -104,7 +104,7 @@ def _outwards(trunk: Strand) -> list[Strand]:
     ordered, waiting = [], [trunk]
     while waiting:
         ordered.append(strand := waiting.pop())
-        waiting += sorted(strand.children, key=lambda each: (each.turn, -_end(each), -each.pk))
+        waiting += sorted(strand.children, key=lambda each: (each.turn, _end(each), -each.pk))
     return ordered
 
 

@@ -18,6 +18,7 @@ from storyteller.map import labels
 from storyteller.queries import number
 
 TURNS = 10  # On a page.
+LAST_WORDS = 160  # Characters shown of what both lines share.
 LONGEST = 20_000  # Characters shown of one passage.
 
 
@@ -66,9 +67,17 @@ def _kept(branch: Branch, turn: int, *, both: bool) -> dict[str, Any]:
         "both": both,
         "page": page,
         "tip_turn": comparison.tip.turn,
-        "shared": comparison.shared if page["start"] == first and comparison.shared.depth else None,
+        "shared": _last_words(comparison.shared.text) if page["start"] == first else "",
         "pairs": comparison.pairs(page["start"], page["end"], both=both),
     }
+
+
+def _last_words(text: str) -> str:
+    text = text.strip()
+    if len(text) <= LAST_WORDS:
+        return text
+    # From the start of a word, in a script that has spaces.
+    return "…" + text[-LAST_WORDS:].split(maxsplit=1)[-1]
 
 
 def _current(head: Head, turn: int) -> dict[str, Any]:
