@@ -5,7 +5,7 @@ from django.urls import include, path
 
 from memory.direction.views import household_interval
 from stories.views import library
-from storyteller import assets
+from storyteller import assets, reading
 from storyteller.household.owner import owner_only
 from storyteller.household.welcome import until_chosen
 
@@ -31,6 +31,7 @@ urlpatterns = [
     path("", include("storyteller.search.urls")),
     path("settings/direction/", owner_only(household_interval), name="review_interval"),
     path("stories/<int:story_id>/", include("storyteller.play.urls")),
+    path("stories/<int:story_id>/read/", reading.read, name="read"),
     path("stories/<int:story_id>/", include("storyteller.map.urls")),
     path("stories/<int:story_id>/", include("memory.urls")),
     path("admin/", admin.site.urls),

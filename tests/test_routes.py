@@ -67,7 +67,7 @@ WHO_MAY = {
     **routes(READERS, "search/ search/results/ passages/<passage_id>/", STORY),
     **routes(READERS, ". now/ earlier/<depth>/ export/ leave/", STORY),
     **routes(READERS, "map/ map/line/ map/storylines/<storyline_id>/ map/save-points/<pk>/", STORY),
-    **routes(READERS, "saved/ save-points/ storylines/", STORY),
+    **routes(READERS, "saved/ save-points/ storylines/ read/", STORY),
     **routes(
         PLAYERS,
         """
