@@ -26,26 +26,27 @@ def run():
         ("5,000 forks, each from the last", lambda: nested(TURNS, 5000, **words()), ""),
         ("12,000 takes of one turn", lambda: voyage(TURNS, forks=1, takes=12_000, takes_on=9), ""),
     ]
-    with stage() as (server, _):
+    # Another story is the open one, since memory's work on these would take minutes and is no
+    # part of the map.
+    with stage() as (server, _), Device(server.url, voyage(2)) as device:
+        device.rested(pause=0.5)
         for shape, build, target in shapes:
-            with Device(server.url, build(), patience=3600) as device:
-                device.rested(pause=0.5)
-                heading(f"{TURNS:,} turns with {shape}, medians of {TIMED}")
-                _times(device, target)
+            heading(f"{TURNS:,} turns with {shape}, medians of {TIMED}")
+            _times(build(), device, target)
 
 
-def _times(device, target):
-    wire = Wire(device)
+def _times(story, device, target):
+    wire, under = Wire(device), story.get_absolute_url()
     empty = wire.empty_view()
     show("An empty view", f"{empty * 1000:.1f} ms")
 
     def report(figure, path, target="", times=TIMED):
-        taken = median(seconds(wire.get, path) for _ in range(times))
+        taken = median(seconds(wire.get, under + path) for _ in range(times))
         show(figure, f"{taken * 1000:.1f} ms, {taken / empty:.1f}×", target)
 
     report("The map", "map/", target)
     report("The map as a list", "saved/")
-    branches = device.story.branches
+    branches = story.branches
     if branches.count() > 1:
         # The last page, of the storyline that runs furthest.
         furthest = branches.filter(left_at__isnull=False).order_by("-depth").first()
