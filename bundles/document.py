@@ -218,6 +218,13 @@ class Narrator(Part):
     repeat_penalty: Annotated[float, Meta(ge=1, le=2)] | None = None
 
 
+class Art(Part):
+    """How it is painted. With a gap, the narrator chooses moments that many turns apart."""
+
+    style: Annotated[str, Meta(max_length=limits.ART_STYLE)] = ""
+    gap: Annotated[int, Meta(ge=limits.SHORTEST_GAP, le=limits.LONGEST_GAP)] | None = None
+
+
 class Setup(Part, kw_only=True):
     title: Title
     premise: Setting = ""
@@ -233,6 +240,7 @@ class Story(Setup, kw_only=True):
     created_at: Time | None = None
     language: Annotated[str, Meta(pattern=languages.CODE, max_length=12)] = ""
     narrator: Narrator | None = None
+    art: Art | None = None
     characters: Annotated[list[Character], Meta(max_length=MOST_PLAYERS)] = []
     head: PassageId
     branches: list[Branch]

@@ -38,7 +38,8 @@ def load_story(story_id: int) -> document.Story:
         **setup_of(story),
         created_at=story.created_at,
         language=story.language,
-        narrator=_narrator(story),
+        narrator=_setting(story, "narrator", document.Narrator),
+        art=_setting(story, "art", document.Art),
         lore=_parts(document.Card, story.cards.all()),
         characters=credit(story, passages, [Made(*row[-3:]) for row in rows]),
         head=positions[story.head.passage_id],
@@ -114,7 +115,7 @@ def _world(story: Story, positions: Positions) -> document.World:
     return document.World(tuple(world.trackers.values()), records, world.extracts, world.corrected)
 
 
-def _narrator(story: Story) -> document.Narrator | None:
-    own = getattr(story, "narrator", None)
-    narrator = own and msgspec.convert(own, document.Narrator, from_attributes=True)
-    return None if narrator == document.Narrator() else narrator
+def _setting(story: Story, name: str, shape: type[Part]) -> Part | None:
+    own = getattr(story, name, None)
+    part = own and msgspec.convert(own, shape, from_attributes=True)
+    return None if part == shape() else part

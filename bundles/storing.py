@@ -46,10 +46,11 @@ def store_story(source: document.Story, owner: User) -> Story:
         _memories(story, source.memories, tree)
         _world(story, source.world, tree)
         _direction(story, source.direction, tree)
-        if source.narrator:
-            # The household's model lies above this package, so it is reached through the story.
-            overrides: Any = Story.narrator.related.related_model
-            overrides.objects.create(story=story, **asdict(source.narrator))
+        for name in ("narrator", "art"):
+            if setting := getattr(source, name):
+                # These models lie above this package, so they are reached through the story.
+                model = getattr(Story, name).related.related_model
+                model.objects.create(story=story, **asdict(setting))
     # The story is whole. What follows is caches, which play would otherwise have to wait for.
     if source.world.records:
         with transaction.atomic():

@@ -10,6 +10,12 @@ class Kind(StrEnum):
     OPENAI = "openai"  # llama.cpp, LM Studio, vLLM
 
 
+class PainterKind(StrEnum):
+    COMFYUI = "comfyui"
+    AUTOMATIC1111 = "automatic1111"  # Forge, stable-diffusion.cpp, KoboldCpp
+    FLUX_WORKER = "flux-worker"
+
+
 @dataclass(frozen=True)
 class Sampling:
     temperature: float = 0.8

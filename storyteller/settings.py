@@ -56,6 +56,7 @@ INSTALLED_APPS = [
     "storyteller.household",
     "storyteller.narration",
     "storyteller.search",
+    "storyteller.painting",
     "memory.summaries",
     "memory.recall",
     "memory.lore",

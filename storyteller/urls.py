@@ -26,6 +26,7 @@ urlpatterns = [
     path("", include("stories.urls")),
     path("", include("stories.pictures.urls")),
     path("", include("storyteller.household.urls")),
+    path("", include("storyteller.painting.urls")),
     path("", include("bundles.urls")),
     path("", include("storyteller.scenarios.urls")),
     path("", include("storyteller.search.urls")),

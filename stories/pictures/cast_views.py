@@ -2,7 +2,7 @@
 
 from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST
 
@@ -29,7 +29,7 @@ def edit(
         return cast.called(story_id, name) or CastMember(story=story, name=name)
 
     someone = find()
-    if request.method == "GET" or not _may_edit(request, story, someone):
+    if request.method == "GET" or not may_edit(request, story, someone):
         return _dialog(request, story, someone)
     form = CastForm(someone, request.POST, request.FILES)
     if form.is_valid():
@@ -37,6 +37,8 @@ def edit(
             _save(form, someone := find())
     if form.errors:
         return _dialog(request, story, someone, form)
+    if "paint" in request.POST:  # What was typed is saved first, since it is painted from.
+        return redirect(f"{story.get_absolute_url()}cast/{someone.pk}/paint/")
     return done() if form.is_final else _dialog(request, story, someone)
 
 
@@ -45,13 +47,13 @@ def edit(
 def remove(request: MemberRequest, story_id: int, cast_id: int) -> HttpResponse:
     story = playable(request, story_id)
     someone = get_object_or_404(story.cast, pk=cast_id)
-    if not _may_edit(request, story, someone):
+    if not may_edit(request, story, someone):
         return _dialog(request, story, someone)
     cast.remove(someone)
     return done()
 
 
-def _may_edit(request: MemberRequest, story: Story, someone: CastMember) -> bool:
+def may_edit(request: MemberRequest, story: Story, someone: CastMember) -> bool:
     """A player's character is for them and for the story's owner to change."""
     return story.is_mine or not someone.is_player or someone.member_id == request.user.pk
 
@@ -87,7 +89,7 @@ def _dialog(
         "someone": someone,
         "portraits": portraits,
         "shown": next((one for one in portraits[::-1] if one.digest == someone.portrait), None),
-        "may_edit": _may_edit(request, story, someone),
+        "may_edit": may_edit(request, story, someone),
         "form": form or CastForm(someone),
     }
     return render(request, "pictures/someone.html", context)

@@ -16,6 +16,7 @@ from storyteller.narration.meter import Meter
 from storyteller.narration.model import Model
 from storyteller.narration.parts import Part, Section, messages
 from storyteller.narration.prompt import Prompt
+from storyteller.painting import moments
 
 PLAIN = Sampling(temperature=0.0, repeat_penalty=1.0)
 AFRESH = Sampling(temperature=0.5, repeat_penalty=1.0)  # Or Rebuild would give the same words.
@@ -48,7 +49,8 @@ def next_question(
     with snapshot():
         if not line.is_on_line(head):
             raise Stale
-        jobs = chores.due(Line.to(head), prompt.start.depth, room, meter.cost)
+        jobs = [*chores.due(Line.to(head), prompt.start.depth, room, meter.cost)]
+        jobs += moments.due(head)
         questions = [_question(job, prompt, narrator, summariser) for job in jobs]
     # Unless the model is open to this story, it holds another, and this prompt would wipe that.
     harmless = [q for q in questions if not q.wipes and (is_open or q.model is not narrator)]

@@ -5,7 +5,6 @@ then asked again. On the server's loop, `await ask(errand)`. In a view, `return 
 """
 
 import asyncio
-import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -28,7 +27,7 @@ from storyteller.narration.model import Model, model_for
 from storyteller.narration.parts import messages
 from storyteller.narration.prompt import Ask
 from storyteller.narration.queue import Interrupted, Priority
-from storyteller.narration.replies import tidy
+from storyteller.narration.replies import fields_of, tidy
 from storyteller.narration.window import PER_PASSAGE
 from storyteller.pages import later
 
@@ -55,11 +54,7 @@ class Answer:
 
     @property
     def fields(self) -> dict[str, Any]:
-        """Empty unless it is a JSON object. Not every server holds a model to the schema."""
-        with suppress(ValueError, RecursionError):
-            if isinstance(found := json.loads(self.text), dict):
-                return found
-        return {}
+        return fields_of(self.text)
 
 
 def respond(

@@ -8,6 +8,7 @@ from django.utils import timezone
 from stories.models import Head
 from storyteller import background
 from storyteller.narration import arrivals, attendant, claims, drafts, live, model, runner
+from storyteller.painting import moments, studio
 from storyteller.play import audience
 from storyteller.search import index
 
@@ -33,6 +34,8 @@ async def stop() -> None:
     drafts.forget_all()
     model.forget_models()
     live.by_story.clear()
+    moments.forget_all()
+    studio.forget_all()
 
 
 def settings_changed() -> None:

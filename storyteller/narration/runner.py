@@ -25,6 +25,7 @@ from storyteller.narration.model import Model, model_for
 from storyteller.narration.prompt import Ask, Prompt
 from storyteller.narration.queue import Priority, Ticket
 from storyteller.narration.replies import to_last_sentence
+from storyteller.painting import moments
 from storyteller.play import fragments
 from storyteller.play.audience import tell
 
@@ -126,6 +127,7 @@ def _save(story_id: int, current: Live, text: str, failure: str) -> str:
         update = fragments.update(change)
     if not failure:
         background.soon(live.forget, story_id, current)
+        moments.offer(change.head.passage)
     return update
 
 

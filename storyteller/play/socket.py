@@ -9,6 +9,7 @@ from django.contrib.auth import SESSION_KEY
 from storyteller.background import in_thread
 from storyteller.narration import attendant, live
 from storyteller.narration.replies import tidy
+from storyteller.painting import board
 from storyteller.play import audience, fragments
 from storyteller.play.admission import admit
 
@@ -33,6 +34,8 @@ class StorySocket(AsyncWebsocketConsumer):
         audience.join(self.view)
         if current := live.by_story.get(story_id):
             await self.send(fragments.words_so_far(current))
+        if paintings := board.of(story_id):
+            await self.send(board.render(paintings))
         if admission.may_play:
             attendant.played(story_id)
 

@@ -19,6 +19,7 @@ from stories.models import CastMember
 from stories.pictures import cast, covers, scenes
 from stories.pictures.cleaning import clean
 from storyteller.household.models import StoryNarrator
+from storyteller.painting.models import Art
 from storyteller.household.owner import owner
 from tests.factories import Player, new_story
 
@@ -103,6 +104,7 @@ def full_story():
     Suggestion.objects.create(asked=True, directions=["Bring a ship.", "Sleep."], **anchor)
     Interval.objects.create(story=story, turns=12)
     sampling = {"temperature": 0.5, "top_p": 0.9, "top_k": 5, "min_p": 0.1, "repeat_penalty": 1.2}
+    Art.objects.create(story=story, style="ink wash", gap=7)
     StoryNarrator.objects.create(story=story, context=2048, reply_length=99, **sampling)
     _illustrate(story, early, kept)
     return story

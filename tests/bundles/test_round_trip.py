@@ -45,10 +45,11 @@ CARRIED = {
     "direction.Answer": ("story", ""),
     "direction.Suggestion": ("story", ""),
     "direction.Interval": ("story", ""),
+    "painting.Art": ("story", "told_of version"),
     "household.StoryNarrator": ("story", "model server trained_context version"),
 }
 DERIVED = {"lore.Trigger", "recall.Piece", "recall.Shelf", "world.Snapshot"}
-LEFT_BEHIND = {"stories.Narration", "household.HouseholdNarrator"}
+LEFT_BEHIND = {"stories.Narration", "household.HouseholdNarrator", "painting.PictureServer"}
 # These name members, who belong to one household.
 LEFT_BEHIND |= {"stories.StoryShare", "stories.ScenarioShare"}
 LEFT_BEHIND |= {"household.Invitation", "household.WrongPassword"}

@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from storyteller.engines import EngineError, painters
-from storyteller.engines.painters import Kind, Order, Setup, comfyui, markup, workflows
+from storyteller.engines.painters import Order, PainterKind, Setup, comfyui, markup, workflows
 from tests.device import until
 from tests.server import nobody_home
 from tests.standin.easels import EASELS, ComfyUI, Cpp, FluxWorker, WebUI, picture
@@ -132,11 +132,11 @@ def test_a_redirect_is_not_followed(easel):
 
 
 def test_the_wrong_kind_of_server_is_noticed(easel):
-    other = Kind.AUTOMATIC1111 if easel.kind == Kind.COMFYUI else Kind.COMFYUI
+    other = PainterKind.AUTOMATIC1111 if easel.kind == PainterKind.COMFYUI else PainterKind.COMFYUI
     assert "Check its address and its kind" in failure(easel, kind=other)
 
 
-@pytest.mark.parametrize("painter", Kind)
+@pytest.mark.parametrize("painter", PainterKind)
 @pytest.mark.parametrize("host", ["203.0.113.9", "169.254.169.254"])
 def test_an_address_outside_the_household_is_refused_with_no_connection(painter, host, monkeypatch):
     def connect(*args):

@@ -22,7 +22,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from PIL import Image, ImageOps
 
-from storyteller.engines.painters import Kind, Setup
+from storyteller.engines.painters import PainterKind, Setup
 from tests.standin.server import _Listener
 from tests.standin.wire import Call
 
@@ -126,7 +126,7 @@ class Easel:
 class WebUI(Easel):
     """AUTOMATIC1111 and Forge. They ignore fields that they do not know."""
 
-    kind, paints_at = Kind.AUTOMATIC1111, "POST /sdapi/v1/txt2img"
+    kind, paints_at = PainterKind.AUTOMATIC1111, "POST /sdapi/v1/txt2img"
     models = [
         {"title": "inkwash.safetensors [0a1b2c3d4e]", "hash": "0a1b2c3d4e"},
         {"title": "oils.safetensors", "hash": None},
@@ -193,7 +193,7 @@ class Cpp(WebUI):
 
 
 class FluxWorker(Easel):
-    kind, paints_at = Kind.FLUX_WORKER, "POST /generate"
+    kind, paints_at = PainterKind.FLUX_WORKER, "POST /generate"
 
     def __init__(self):
         super().__init__()
@@ -247,7 +247,7 @@ def _takes(output=(), optional=None, **required):
 
 
 class ComfyUI(Easel):
-    kind, paints_at = Kind.COMFYUI, "POST /prompt"
+    kind, paints_at = PainterKind.COMFYUI, "POST /prompt"
 
     def __init__(self):
         super().__init__()

@@ -7,17 +7,18 @@ from dataclasses import replace
 from storyteller.engines.painters.automatic1111 import Automatic1111
 from storyteller.engines.painters.comfyui import ComfyUI
 from storyteller.engines.painters.flux_worker import FluxWorker
-from storyteller.engines.painters.protocol import Findings, Kind, Order, Painter, Setup
+from storyteller.engines.painters.protocol import Findings, Order, Painter, Setup
 from storyteller.engines.painters.wire import PainterLink
+from storyteller.options import PainterKind
 
-__all__ = ["Findings", "Kind", "Order", "Setup", "check", "paint"]
+__all__ = ["Findings", "Order", "PainterKind", "Setup", "check", "paint"]
 
 CHECK_SECONDS = 10.0
 
-_PAINTERS: dict[Kind, Callable[[Setup], Painter]] = {
-    Kind.COMFYUI: ComfyUI,
-    Kind.AUTOMATIC1111: Automatic1111,
-    Kind.FLUX_WORKER: FluxWorker,
+_PAINTERS: dict[PainterKind, Callable[[Setup], Painter]] = {
+    PainterKind.COMFYUI: ComfyUI,
+    PainterKind.AUTOMATIC1111: Automatic1111,
+    PainterKind.FLUX_WORKER: FluxWorker,
 }
 
 

@@ -4,6 +4,8 @@ import base64
 import uuid
 from functools import partial
 
+from django.utils.translation import gettext as _
+
 from storyteller.engines import failures
 from storyteller.engines.painters import markup
 from storyteller.engines.painters.protocol import MOST_REFERENCES, Findings, Order, Setup
@@ -26,7 +28,10 @@ class Automatic1111:
             models = [str(model["title"]) for model in listed]
             is_cpp = any(model.get("hash") == CPP_HASH for model in listed)
         if not models:
-            raise EngineError(f"There is no picture model on {self.link.name}. Give it one.")
+            raise EngineError(
+                _("There is no picture model on %(server)s. Give it one.")
+                % {"server": self.link.name}
+            )
         if is_cpp:
             return Findings(CPP, models, MOST_REFERENCES)
         return Findings(WEB_UI, models, 0)

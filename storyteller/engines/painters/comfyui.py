@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 import httpx
+from django.utils.translation import gettext as _
 
 from storyteller.engines import failures
 from storyteller.engines.link import Upload
@@ -33,8 +34,11 @@ class ComfyUI:
             models = self._models(graph)
         if models == []:
             raise EngineError(
-                f"There is no picture model on {self.link.name}. "
-                "Put one in ComfyUI’s models/checkpoints folder."
+                _(
+                    "There is no picture model on %(server)s. Put one in ComfyUI’s "
+                    "models/checkpoints folder."
+                )
+                % {"server": self.link.name}
             )
         return Findings("ComfyUI", models or [], len(workflows.reference_slots(graph)))
 
@@ -59,13 +63,19 @@ class ComfyUI:
             is_remote = described and described.get("api_node")
         if not described:
             raise EngineError(
-                f"The workflow uses the node “{name[:80]}”, which {self.link.name} does not have. "
-                "Install it there, or change the workflow in Settings."
+                _(
+                    "The workflow uses the node “%(node)s”, which %(server)s does not have. "
+                    "Install it there, or change the workflow in Settings."
+                )
+                % {"node": name[:80], "server": self.link.name}
             )
         if is_remote:
             raise EngineError(
-                f"The workflow’s node “{name[:80]}” runs in a cloud, and stories never leave your "
-                "household. In Settings, give a workflow that runs on your own machine."
+                _(
+                    "The workflow’s node “%(node)s” runs in a cloud, and stories never leave your "
+                    "household. In Settings, give a workflow that runs on your own machine."
+                )
+                % {"node": name[:80]}
             )
         return described
 
@@ -131,10 +141,10 @@ class ComfyUI:
             for each in node["errors"]
         ] or [error["message"]]
         if error["type"] == "prompt_no_outputs":
-            said = ["it needs a Save Image node, and one that works even with no portrait"]
+            said = [_("it needs a Save Image node, and one that works even with no portrait")]
         return EngineError(
-            f"The workflow was refused by {self.link.name}: {'; '.join(said)[:400].rstrip('.')}. "
-            "Change it in Settings."
+            _("The workflow was refused by %(server)s: %(said)s. Change it in Settings.")
+            % {"server": self.link.name, "said": "; ".join(said)[:400].rstrip(".")}
         )
 
     async def _outcome(self) -> Any:
@@ -147,8 +157,11 @@ class ComfyUI:
             if done := history.get(self._job):
                 return done
         raise EngineError(
-            f"The picture was dropped by {self.link.name}: it was restarted, or its queue was "
-            "cleared. Try again."
+            _(
+                "The picture was dropped by %(server)s: it was restarted, or its queue was "
+                "cleared. Try again."
+            )
+            % {"server": self.link.name}
         )
 
     async def _place(self) -> str:
@@ -163,12 +176,17 @@ class ComfyUI:
                 said = f"{details['node_type']}: {details['exception_message']}"
                 raise EngineError(self.link.failed(said))
             if event == "execution_interrupted":
-                raise EngineError(f"The picture was stopped on {self.link.name}. Try again.")
+                raise EngineError(
+                    _("The picture was stopped on %(server)s. Try again.")
+                    % {"server": self.link.name}
+                )
         made = [each for node in done["outputs"].values() for each in node.get("images", ())]
         if not made:
             raise EngineError(
-                "The workflow made no picture. In Settings, give one that ends in a Save Image "
-                "node."
+                _(
+                    "The workflow made no picture. In Settings, give one that ends in a Save Image "
+                    "node."
+                )
             )
         return ([each for each in made if each["type"] == "output"] or made)[-1]
 

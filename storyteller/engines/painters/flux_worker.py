@@ -5,6 +5,8 @@ import base64
 import re
 from pathlib import Path
 
+from django.utils.translation import gettext as _
+
 from storyteller.engines.link import MAX_ANSWER
 from storyteller.engines.painters.protocol import Findings, Order, Setup
 from storyteller.engines.painters.wire import PainterLink
@@ -25,8 +27,11 @@ class FluxWorker:
             is_ready = health["ok"] and backends
         if not is_ready:
             raise EngineError(
-                f"The image generator behind {self.link.name} is not installed. "
-                "Finish Open Dungeon’s image set-up."
+                _(
+                    "The image generator behind %(server)s is not installed. Finish Open Dungeon’s "
+                    "image set-up."
+                )
+                % {"server": self.link.name}
             )
         await asyncio.to_thread(self._folder)
         return Findings("Open Dungeon’s FLUX worker", backends, REFERENCES)
@@ -54,8 +59,11 @@ class FluxWorker:
             named = _PICTURE.fullmatch(answer["url"])
         if not named:
             raise EngineError(
-                f"The answer from {self.link.name} names a place outside its own folder, "
-                "and Storyteller looks nowhere else."
+                _(
+                    "The answer from %(server)s names a place outside its own folder, and "
+                    "Storyteller looks nowhere else."
+                )
+                % {"server": self.link.name}
             )
         return await asyncio.to_thread(self._read, named[1])
 
@@ -67,8 +75,10 @@ class FluxWorker:
         except (OSError, RuntimeError):
             pass
         raise EngineError(
-            "The FLUX worker’s output folder was not found. In Settings, give the whole path of "
-            "public/generated in Open Dungeon’s folder, as this computer sees it."
+            _(
+                "The FLUX worker’s output folder was not found. In Settings, give the whole path "
+                "of public/generated in Open Dungeon’s folder, as this computer sees it."
+            )
         )
 
     def _read(self, name: str) -> bytes:
@@ -81,6 +91,9 @@ class FluxWorker:
         except OSError:
             pass
         raise EngineError(
-            f"A picture was painted by {self.link.name}, but can’t be read from the output folder "
-            "that Settings names. Give the folder that the worker writes to."
+            _(
+                "A picture was painted by %(server)s, but can’t be read from the output folder "
+                "that Settings names. Give the folder that the worker writes to."
+            )
+            % {"server": self.link.name}
         )

@@ -2,23 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Protocol
 
+from storyteller.options import PainterKind
+
 MOST_REFERENCES = 4
-
-
-class Kind(StrEnum):
-    COMFYUI = "comfyui"
-    AUTOMATIC1111 = "automatic1111"
-    FLUX_WORKER = "flux-worker"
 
 
 @dataclass(frozen=True)
 class Setup:
     """One picture server, and how it is to paint. What is empty is left to the server."""
 
-    kind: Kind
+    kind: PainterKind
     url: str
     ca_file: str = ""
     api_key: str = field(default="", repr=False)

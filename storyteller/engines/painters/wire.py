@@ -7,6 +7,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from storyteller.engines import failures, policy
 from storyteller.engines.link import MAX_ANSWER, Body, Link, Upload
 from storyteller.engines.painters.protocol import Setup
@@ -29,7 +31,9 @@ class PainterLink(Link):
 
     @property
     def name(self) -> str:
-        return f"the picture server at {policy.parse_url(self.url).netloc.decode()}"
+        return _("the picture server at %(address)s") % {
+            "address": policy.parse_url(self.url).netloc.decode()
+        }
 
     async def fetch(
         self, path: str, body: Body | Upload | None = None, seconds: float = 0
@@ -42,8 +46,11 @@ class PainterLink(Link):
             raise self.too_large() from None
         except failures.Interrupted as error:
             raise EngineError(
-                f"The answer from {self.name} was cut off. Check that it is still running: it "
-                "may have run out of memory."
+                _(
+                    "The answer from %(server)s was cut off. Check that it is still running: it "
+                    "may have run out of memory."
+                )
+                % {"server": self.name}
             ) from error
 
     def parse(self, data: bytes) -> Any:
@@ -60,29 +67,38 @@ class PainterLink(Link):
                 yield
         except failures.Garbled as error:
             raise EngineError(
-                f"The answer from {self.name} made no sense. Check its address and its kind "
-                "in Settings."
+                _(
+                    "The answer from %(server)s made no sense. Check its address and its kind in "
+                    "Settings."
+                )
+                % {"server": self.name}
             ) from error
 
     def failed(self, said: str) -> str:
         said = " ".join(said.split())[:QUOTED].rstrip(".")
-        return f"There was a failure in {self.name}: {said}. Try again, or check it in Settings."
+        return _(
+            "There was a failure in %(server)s: %(said)s. Try again, or check it in Settings."
+        ) % {"server": self.name, "said": said}
 
     def too_slow(self) -> EngineError:
         return EngineError(
-            f"Storyteller stopped waiting for {self.name}. Restart it, or in Settings choose "
-            "a smaller size, fewer steps or a longer wait."
+            _(
+                "Storyteller stopped waiting for %(server)s. Restart it, or in Settings choose a "
+                "smaller size, fewer steps or a longer wait."
+            )
+            % {"server": self.name}
         )
 
     def silent(self) -> EngineError:
         return EngineError(
-            f"No answer came from {self.name}. Check its address, and that it is switched on."
+            _("No answer came from %(server)s. Check its address, and that it is switched on.")
+            % {"server": self.name}
         )
 
     def too_large(self) -> EngineError:
         return EngineError(
-            f"The answer from {self.name} is over {MAX_ANSWER >> 20} MB. "
-            "Choose a smaller size in Settings."
+            _("The answer from %(server)s is over %(size)s MB. Choose a smaller size in Settings.")
+            % {"server": self.name, "size": MAX_ANSWER >> 20}
         )
 
     def _key(self) -> list[tuple[bytes, bytes]]:
@@ -95,10 +111,10 @@ class PainterLink(Link):
         with suppress(ValueError, RecursionError):
             answer = json.loads(answer)
         if status == 404 and not (isinstance(answer, dict) and body and _is_specific(answer)):
-            message = (
-                f"Something other than {self.name} answered. Check its address and its kind in "
+            message = _(
+                "Something other than %(server)s answered. Check its address and its kind in "
                 "Settings. AUTOMATIC1111 and Forge must be started with --api."
-            )
+            ) % {"server": self.name}
         elif 300 <= status < 400 or status in (401, 403, 429, 503):
             message = str(failures.explain(self.name, "", status, _gist(answer)))
         else:

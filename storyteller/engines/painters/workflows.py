@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from django.utils.translation import gettext as _
+
 from storyteller.engines.painters.protocol import MOST_REFERENCES
 from storyteller.engines.protocol import EngineError
 
@@ -55,32 +57,41 @@ def read(text: str) -> Graph:
     if not text.strip():
         return DEFAULT
     if len(text) > LONGEST:
-        raise EngineError(f"A workflow can be up to {LONGEST:,} characters.")
+        raise EngineError(
+            _("A workflow can be up to %(most)s characters.") % {"most": f"{LONGEST:,}"}
+        )
     try:
         graph = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise EngineError(
-            f"The workflow is not JSON ({error}). A placeholder needs quotes round it, "
-            'even for a number: "%seed%".'
+            _(
+                "The workflow is not JSON (%(error)s). A placeholder needs quotes round it, even "
+                "for a number: %(example)s."
+            )
+            % {"error": error, "example": '"%seed%"'}
         ) from None
     if isinstance(graph, dict) and isinstance(graph.get("nodes"), list):
         raise EngineError(
-            "This workflow was saved for ComfyUI’s editor. Open it there, choose Export (API) "
-            "from the Workflow or File menu, and use that file."
+            _(
+                "This workflow was saved for ComfyUI’s editor. Open it there, choose Export (API) "
+                "from the Workflow or File menu, and use that file."
+            )
         )
     if not (isinstance(graph, dict) and graph and all(map(_is_node, graph.values()))):
         raise EngineError(
-            "This is not a ComfyUI workflow. Make one with Export (API), with none of its "
-            "nodes missing."
+            _(
+                "This is not a ComfyUI workflow. Make one with Export (API), with none of its "
+                "nodes missing."
+            )
         )
     if len(graph) > MOST_NODES:
-        raise EngineError(f"A workflow can have up to {MOST_NODES} nodes.")
+        raise EngineError(_("A workflow can have up to %(most)s nodes.") % {"most": MOST_NODES})
     _check_placeholders(graph)
     return graph
 
 
 def placeholders(graph: Graph) -> set[str]:
-    return {name for _, text in _texts(graph) for name in _PLACEHOLDER.findall(text)} & {*NAMES}
+    return {name for _name, text in _texts(graph) for name in _PLACEHOLDER.findall(text)} & {*NAMES}
 
 
 def reference_slots(graph: Graph) -> list[str]:
@@ -133,7 +144,7 @@ def without(graph: Graph, slots: list[str], classes: Mapping[str, Any]) -> Graph
 
 def _handed_on(node: dict[str, Any], output: int, described: Any) -> list[Any] | None:
     takes = described["input"].get("required", {}) | described["input"].get("optional", {})
-    for name, (kind, *_) in takes.items():
+    for name, (kind, *_options) in takes.items():
         link = node["inputs"].get(name)
         if kind == described["output"][output] and isinstance(link, list):
             return link
@@ -154,10 +165,16 @@ def _texts(graph: Graph) -> Iterator[tuple[str, str]]:
 
 def _check_placeholders(graph: Graph) -> None:
     if "prompt" not in placeholders(graph):
-        raise EngineError("Put %prompt% in the workflow, where the picture’s prompt should go.")
+        raise EngineError(
+            _("Put %(example)s in the workflow, where the picture’s prompt should go.")
+            % {"example": "%prompt%"}
+        )
     for name, text in _texts(graph):
         whole = _PLACEHOLDER.fullmatch(text)
         # ComfyUI has placeholders of its own for file names.
         if whole and whole[1] not in NAMES and name != "filename_prefix":
             known = ", ".join(f"%{each}%" for each in NAMES)
-            raise EngineError(f"Storyteller has nothing to put for {text[:60]}. It knows {known}.")
+            raise EngineError(
+                _("Storyteller has nothing to put for %(placeholder)s. It knows %(known)s.")
+                % {"placeholder": text[:60], "known": known}
+            )

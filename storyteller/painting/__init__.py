@@ -1,0 +1,1 @@
+"""Having pictures painted: of passages and of the cast."""

@@ -1,0 +1,121 @@
+"""Seeing each painting through: its prompt, its turn at the server, and its end."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import DatabaseError
+from django.utils.translation import gettext as _
+
+from storyteller import background
+from storyteller.background import in_thread
+from storyteller.engines import painters
+from storyteller.engines.link import Link
+from storyteller.engines.protocol import EngineError
+from storyteller.narration.queue import Priority, Queue, Ticket
+from storyteller.painting import board, easel
+from storyteller.painting.board import Painting, State
+from storyteller.painting.describing import Description
+from storyteller.painting.models import PictureServer
+
+log = logging.getLogger(__name__)
+
+MOST_EACH, MOST_IN_ALL = 8, 32
+LOOK_SECONDS = 1.0  # A story can be deleted from another process, which can't tell us.
+
+Describe = Callable[[], Awaitable[Description]]
+
+# The narrator's kind of queue, which goes round the members in turn. It is a different one.
+_queues: defaultdict[str, Queue] = defaultdict(Queue)
+
+
+async def commission(
+    painting: Painting, server: PictureServer, describe: Describe | None = None
+) -> str:
+    """Start it, and return at once: with nothing, or with why it was refused."""
+    others = board.under_way()
+    if any(each.subject == painting.subject for each in others):
+        return _("This is being painted already. Wait for it, or cancel it.")
+    own = sum(each.member_id == painting.member_id for each in others)
+    if own >= MOST_EACH or len(others) >= MOST_IN_ALL:
+        return _("Too many pictures are waiting. Try again once one has been painted.")
+    painting.state = State.DESCRIBING if describe else State.WAITING
+    board.pin(painting)
+    painting.task = background.start(_see_through(painting, server, describe))
+    return ""
+
+
+async def withdraw(story_id: int, mark: str) -> None:
+    """Cancel a painting, or dismiss its notice."""
+    for painting in board.of(story_id):
+        if painting.mark == mark:
+            _end(painting)
+
+
+def forget_all() -> None:
+    _queues.clear()
+    board.clear()
+
+
+def _end(painting: Painting) -> None:
+    board.unpin(painting)
+    # A second cancel would cut short its word to the server.
+    if painting.task and not painting.task.cancelling():
+        painting.task.cancel()
+
+
+async def _see_through(
+    painting: Painting, server: PictureServer, describe: Describe | None
+) -> None:
+    watch = background.start(_end_if_unwanted(painting, server))
+    try:
+        if describe:
+            painting.prompt, painting.alt = await describe()
+        if await _paint(painting, server):
+            board.update(painting, State.UNAIDED)
+    except ObjectDoesNotExist:
+        pass
+    except EngineError as error:
+        _fail(painting, str(error))
+    except (DatabaseError, OSError):
+        log.exception("A picture could not be saved")
+        _fail(painting, _("The picture could not be saved. Check that the disk has room."))
+    except Exception:
+        log.exception("A painting failed")
+        _fail(
+            painting, _("Storyteller met a fault of its own. The terminal that runs it says more.")
+        )
+    finally:
+        watch.cancel()
+        if not painting.is_over:
+            board.unpin(painting)
+
+
+async def _paint(painting: Painting, server: PictureServer) -> bool:
+    """Returns whether the players are now to be told that it went without their portraits."""
+    ticket = Ticket(
+        Priority.NARRATION,
+        member_id=painting.member_id,
+        on_place=lambda ahead: board.update(painting, State.WAITING, ahead),
+    )
+    async with _queues[Link(server.url).server].turn(ticket):
+        board.update(painting, State.PAINTING)
+        order = await in_thread(easel.order_for, painting, server)
+        data, found = await painters.paint(easel.setup_of(server), order)
+    await in_thread(easel.hang, painting, order, data, server)
+    is_unaided = bool(order.references) and not found.references
+    return is_unaided and await in_thread(easel.is_news, painting.subject, server)
+
+
+def _fail(painting: Painting, cause: str) -> None:
+    painting.failure = cause
+    board.update(painting, State.FAILED)
+
+
+async def _end_if_unwanted(painting: Painting, server: PictureServer) -> None:
+    """Free the server for others once the subject, its story or the server's setting has gone."""
+    while await in_thread(easel.is_wanted, painting.subject, server):  # noqa: ASYNC110
+        await asyncio.sleep(LOOK_SECONDS)
+    _end(painting)
