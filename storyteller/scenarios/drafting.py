@@ -1,5 +1,6 @@
 """A scenario from an idea, by the model. It goes into the editor, and nothing is saved."""
 
+import json
 from typing import Any
 
 from django import forms
@@ -23,19 +24,28 @@ TOKENS = 900
 SECONDS = 280  # Browsers give up on a page at five minutes.
 TAGS, CARDS = 3, 3
 
-ROLE = "You write the starts of interactive stories. You answer in JSON."
-QUESTION = """\
-Idea: {idea}
-
-Turn this idea into the start of a story, in the language of the idea. Invent names and details.
-title: two to five words.
-premise: three sentences on where it is set and what the trouble is.
-main_character: one sentence on who the player is.
-opening_scene: the first scene, in about 100 words. Call the player "you", use the present tense, \
-and stop when the player must act.
-blurb: one sentence that makes a reader want to play.
-genres: one or two.
-people_and_places: two or three from the story, each with a name and a one-sentence description."""
+# Given a description of each field, a small model copies the descriptions. So it gets an example.
+EXAMPLE = {
+    "premise": "A bakery's yeast has begun to talk, and it knows who robbed the bank next door. "
+    "The robbers are regular customers.",
+    "main_character": "Pia Marchetti, the night baker, who owes everyone money.",
+    "opening_scene": "You are elbow-deep in dough when it clears its throat. “Under the flour "
+    "sacks,” it says. You lift one, and find a bag of banknotes. Then the shop bell rings, "
+    "three hours before opening time.",
+    "title": "Proof",
+    "blurb": "The only witness is rising in a warm bowl.",
+    "genres": ["crime", "comedy"],
+    "people_and_places": [
+        {"name": "Mr Lund", "description": "A polite locksmith, who planned the robbery."},
+        {"name": "Oven Lane", "description": "A dead-end street with a tunnel under it."},
+    ],
+}
+ROLE = (
+    "You turn an idea into the start of an interactive story, in the language of the idea. "
+    'The opening scene calls the player "you", and stops when they must act. You answer in JSON.'
+    f"\n\nIdea: talking bread\n{json.dumps(EXAMPLE, ensure_ascii=False)}"
+)
+QUESTION = "Now write a new one, with new names and a longer opening scene.\n\nIdea: {idea}"
 
 
 def _object(**fields: Any) -> dict[str, Any]:
@@ -57,10 +67,10 @@ def _string(most: int) -> dict[str, Any]:
 
 # What matters most comes first, in case the answer is cut short.
 SCHEMA = _object(
-    title=_string(80),
     premise=_string(700),
     main_character=_string(300),
     opening_scene=_string(1400),
+    title=_string(80),
     blurb=_string(300),
     genres=_list(_string(30), 1, TAGS),
     people_and_places=_list(_object(name=_string(60), description=_string(300)), 2, CARDS),

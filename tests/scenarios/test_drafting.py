@@ -34,7 +34,7 @@ def test_a_draft_fills_the_editor_and_is_saved_only_when_the_player_saves(
 
     form = Form(client, draft(), "#scenario")
 
-    (asked,) = standin.chats
+    (asked,) = (chat for chat in standin.chats if "format" in chat)
     assert "A night train" in asked["messages"][-1]["content"]
     assert asked["format"] == drafting.SCHEMA and not Scenario.objects.exists()
     form = Form(client, form.send(card_title=["", "The van"]), "#scenario")
@@ -71,7 +71,7 @@ def test_a_bad_answer_is_explained_and_the_idea_is_kept(narrator, standin, draft
 def test_a_narrator_that_is_down_is_explained(narrator, standin, draft):
     standin.stop()
     page = draft()
-    assert standin.url in texts(page, "[role=alert]")[0]
+    assert "cannot reach the model server" in texts(page, "[role=alert]")[0]
     assert texts(page, "[name=idea]") == ["A night train"]
 
 

@@ -77,7 +77,7 @@ def test_a_page_holds_no_more_openings_than_a_request_can_carry(client):
         ({"tags": "x" * 201}, "100 tags"),
         ({"opening": "x" * 1_000_001}, "Opening 1:"),
         ({"opening": "a\0b"}, "Opening 1:"),
-        ({"opening": ["x"] * 30}, "1000"),
+        ({"opening": ["x"] * 31}, "1000"),
         ({"cover": b"<svg/>"}, "was not used"),
     ],
 )
@@ -193,9 +193,7 @@ def test_trackers_are_added_checked_and_removed(client):
     assert [each.name for each in stored(scenario).trackers] == ["Gold"]
 
 
-def test_editing_or_deleting_a_scenario_never_changes_a_story_in_progress(
-    client, django_capture_on_commit_callbacks
-):
+def test_editing_or_deleting_a_scenario_never_changes_a_story_in_progress(client, background):
     scenario = ferry()
 
     def begin():
@@ -211,12 +209,11 @@ def test_editing_or_deleting_a_scenario_never_changes_a_story_in_progress(
     early = begin()
     before = facets(early)
     names = ("title", "premise", "persona", "instructions", "authors_note", "opening")
-    with django_capture_on_commit_callbacks(execute=True):
-        editor(client, scenario).send(**dict.fromkeys(names, "New"), cover=upload())
-        card_form(client, scenario, "coin").send(text="New")
-        part(client, scenario, "tracker/?key=hp").send(most=20)
-        late = begin()
-        client.post(f"{scenario.get_absolute_url()}delete/")
+    editor(client, scenario).send(**dict.fromkeys(names, "New"), cover=upload())
+    card_form(client, scenario, "coin").send(text="New")
+    part(client, scenario, "tracker/?key=hp").send(most=20)
+    late = begin()
+    client.post(f"{scenario.get_absolute_url()}delete/")
 
     assert facets(early) == before and all(before)
     # The control: each edit does reach a story that begins afterwards.

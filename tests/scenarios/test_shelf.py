@@ -66,7 +66,7 @@ def test_an_empty_library_leads_with_the_shipped_ones_and_a_stocked_one_with_you
 
 
 def test_the_start_page_shows_fill_ins_as_text(client):
-    scenario = ferry(openings=["*${<b>Who</b> = <i>Ada</i>}* waits. \ue000${Why}"])
+    scenario = ferry(openings=["*${<b>Who</b> = <i>Ada</i>}* waits. \ue000${Why}"], lore=[])
     page = client.get(scenario.get_absolute_url())
     assert texts(page, "em mark") == ["<i>Ada</i>"] and texts(page, "mark")[1:] == ["Why"]
     required = [node.attributes["name"] for node in select(page, ".questions [required]")]
