@@ -85,8 +85,8 @@ def page(
 
 
 def _form(request: MemberRequest, content: document.Scenario) -> ScenarioForm:
-    sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-    return ScenarioForm(*sent, content, _first(request))
+    data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    return ScenarioForm(data, files, content, _first(request))
 
 
 def _first(request: MemberRequest) -> int:

@@ -33,8 +33,8 @@ def save(request: MemberRequest, story_id: int) -> HttpResponse:
             made = store_scenario(content, request.user)
         except document.BadFile as error:
             form.add_error(None, str(error))
-    context = {"form": form, "made": made, "story": story}
-    context["has_notes"] = story.cards.exclude(notes="").exists()
+    has_notes = story.cards.exclude(notes="").exists()
+    context = {"form": form, "made": made, "story": story, "has_notes": has_notes}
     return render(request, "scenarios/_from_story.html", context)
 
 

@@ -29,7 +29,9 @@ def test_the_setup_is_saved_and_nothing_that_was_played(client):
 
 
 def test_the_opening_that_is_being_read_comes_first(client):
-    client.post(ferry(openings=["A", "B", "C"]).get_absolute_url(), {"opening": 1, "answer0": "Ada"})
+    client.post(
+        ferry(openings=["A", "B", "C"]).get_absolute_url(), {"opening": 1, "answer0": "Ada"}
+    )
     assert save(client, Story.objects.get()).openings == ["B", "A", "C"]
 
 
