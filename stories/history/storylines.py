@@ -65,6 +65,8 @@ class Storyline(NamedTuple):
 
 def describe(first_depths: Mapping[int, int]) -> dict[int, Storyline]:
     """Kept storylines, each given by its branch and the depth at which that leaves the line."""
+    if not first_depths:
+        return {}
     with connection.cursor() as cursor:
         rows = cursor.execute(DESCRIBE, [json.dumps(first_depths)]).fetchall()
     return {

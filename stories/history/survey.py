@@ -9,11 +9,16 @@ from typing import NamedTuple
 
 from django.db import connection
 
+from stories.history.storylines import describe
+from stories.models.tree import INPUTS
+
 # The turn in which the branch of `p` goes on from it. A lone take has none.
 _ONWARD = """(
     SELECT CASE parent_id WHEN p.id THEN turn END FROM stories_passage
     WHERE branch_id = p.branch_id AND depth = p.depth + 1 LIMIT 1
 )"""
+# Only what follows an input can be in the same turn, so nothing else needs looking up.
+_INPUTS = ", ".join(f"'{kind}'" for kind in INPUTS)
 _ON_LINE = "EXISTS (SELECT 1 FROM stories_linestep WHERE passage_id = p.id)"
 
 _TIP = f"""
@@ -23,8 +28,10 @@ JOIN stories_branch b ON b.id = p.branch_id
 WHERE s.story_id = %s ORDER BY s.depth DESC LIMIT 1
 """
 _FORKS = f"""
-SELECT b.id, p.branch_id, p.depth, p.turn, {_ONWARD}, {_ON_LINE}, p.last_read + 0,
-    (SELECT turn FROM stories_passage WHERE branch_id = b.id AND depth = p.depth + 1 LIMIT 1),
+SELECT b.id, p.branch_id, p.depth, p.turn, {_ONWARD}, {_ON_LINE}, p.id,
+    IIF(p.kind IN ({_INPUTS}), (
+        SELECT turn FROM stories_passage WHERE branch_id = b.id AND depth = p.depth + 1 LIMIT 1
+    ), p.turn + 1),
     b.depth, b.name != '', COALESCE(b.left_at, '')
 FROM stories_branch b LEFT JOIN stories_passage p ON p.id = b.forked_from_id WHERE b.story_id = %s
 """
@@ -85,13 +92,21 @@ def survey(story_id: int) -> Survey:
         if reach != last_depth:
             found.forks[pk] = Fork(pk, *start, last_depth, is_named, left_at)
 
+    at_ends = []
     for pk, fork in found.forks.items():
-        branch_id, depth, turn, onward, is_on_line, last_read = rows[pk][1:7]
+        branch_id, depth, turn, onward, is_on_line, passage_id = rows[pk][1:7]
         if pk in exits or is_on_line:
             continue
         fork.parent = parent = found.holder(branch_id, depth)
-        # One that grew from a lone take differs from that take on.
-        if not (parent and (onward or (last_read and depth == parent.last_depth))):
+        if parent and depth == parent.last_depth:
+            at_ends.append((fork, parent, passage_id, turn))
+        elif not (parent and onward):
+            fork.turn = turn  # It grew from a lone take, and differs from that take on.
+
+    # Seldom, one forks where its parent ends, and then it matters on which take that ends.
+    ends = describe({parent.pk: parent.first_depth for _, parent, _, _ in at_ends})
+    for fork, parent, passage_id, turn in at_ends:
+        if passage_id != ends[parent.pk].end_id:
             fork.turn = turn
     return found
 

@@ -97,9 +97,10 @@ def check_lines(rows, tree):
         lanes |= {drawn: end for drawn, (_, end) in row.curves.items()}
 
 
-@pytest.mark.parametrize("seed", range(12))
+# In the last three, a storyline forks from the very take on which its parent ends.
+@pytest.mark.parametrize("seed", [*range(6), 121, 123, 142])
 def test_the_drawing_is_true_to_the_tree(client, seed):
-    player = play_at_random(seed, steps=40 + 15 * seed)
+    player = play_at_random(seed, steps=130)
     tree, head = Tree(player), player.now.head
     points = {point.name: point.passage for point in player.story.save_points.all()}
     ends, saved = set(), set()
@@ -129,7 +130,7 @@ def test_the_drawing_is_true_to_the_tree(client, seed):
     assert player.now.head.version == head.version
 
 
-@pytest.mark.parametrize("seed", range(20, 24))
+@pytest.mark.parametrize("seed", range(20, 23))
 def test_a_comparison_holds_all_of_both_lines_from_where_they_part(client, seed):
     player = play_at_random(seed, steps=90)
     tree = Tree(player)

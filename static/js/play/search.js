@@ -19,7 +19,7 @@
   toggle.addEventListener("click", openSearch);
   document.addEventListener("keydown", (event) => {
     const isTyping = event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
-    if (event.key !== "/" || event.metaKey || event.ctrlKey || isTyping || dialog.open) return;
+    if (event.key !== "/" || event.metaKey || event.ctrlKey || isTyping || document.querySelector("dialog[open]")) return;
     event.preventDefault();
     openSearch();
   });
