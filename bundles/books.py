@@ -1,20 +1,28 @@
 """The story up to the head, for people to read: as text, Markdown, HTML or EPUB."""
 
+import base64
 import html
 import io
 import re
 import uuid
 import zipfile
+from collections.abc import Callable
+from functools import cache
 
 from django.template.loader import render_to_string
 from django.utils import timezone
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
 from msgspec.structs import replace
 
-from bundles.document import INPUTS, Passage, Story
+from bundles.document import INPUTS, Passage, Picture, Story
+from stories.pictures import files
 from stories.templatetags import prose
 
 CHARACTERS_A_CHAPTER = 100_000  # E-readers are slow to open a longer file.
+PICTURE_WEIGHT = 5000  # In characters.
+PAGE_PICTURE, BOOK_PICTURE = 800, 1280  # Pixels.
 
 _NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _MARKS = re.compile(r"[\\`*_\[\]<>&~|$#]|^[-+=]|^\d+[.)]", re.MULTILINE)
@@ -35,17 +43,37 @@ def markdown(story: Story, *, inputs: bool = True) -> bytes:
 
 
 def page(story: Story, *, inputs: bool = True) -> bytes:
-    context = {"title": story.title, "body": _body(_told(story, inputs))}
+    def inline(digest: str) -> str:
+        data = files.fitted(digest, PAGE_PICTURE)
+        return f"data:image/webp;base64,{base64.b64encode(data).decode()}" if data else ""
+
+    context = {
+        "title": story.title,
+        "cover": _figure(inline(story.cover), _("The cover")) if story.cover else "",
+        "body": _body(_told(story, inputs), _shown(story), inline),
+    }
     return render_to_string("bundles/book/page.html", context).encode()
 
 
 def epub(story: Story, *, inputs: bool = True) -> bytes:
-    chapters = [_body(chapter) for chapter in _chapters(_told(story, inputs))]
+    # E-readers must take WebP, but many do not.
+    @cache
+    def enclose(digest: str) -> str:
+        if not (data := files.as_jpeg(digest, BOOK_PICTURE)):
+            return ""
+        enclosed[name := f"picture-{len(enclosed) + 1}.jpg"] = data
+        return name
+
+    enclosed: dict[str, bytes] = {}
+    cover, shown = story.cover and enclose(story.cover), _shown(story)
+    chapters = [_body(each, shown, enclose) for each in _chapters(_told(story, inputs), shown)]
     title = _NOT_IN_XML.sub("", story.title).strip() or "…"
     context = {
         "title": title,
         "id": uuid.uuid5(uuid.NAMESPACE_OID, f"{story.created_at} {title}"),
         "modified": f"{timezone.now():%Y-%m-%dT%H:%M:%SZ}",
+        "cover": cover,
+        "pictures": list(enclosed),
         "numbers": [str(number) for number in range(1, len(chapters) + 1)],
     }
     packed = io.BytesIO()
@@ -61,6 +89,10 @@ def epub(story: Story, *, inputs: bool = True) -> bytes:
             add(name, name)
         for number, body in enumerate(chapters, 1):
             add(f"part-{number}.xhtml", "part.xhtml", body=body, is_first=number == 1)
+        if cover:
+            add("cover.xhtml", "part.xhtml", body=_figure(cover, _("The cover")))
+        for name in list(enclosed):
+            archive.writestr(name, enclosed.pop(name), zipfile.ZIP_STORED)
     return packed.getvalue()
 
 
@@ -100,16 +132,29 @@ def _escaped(words: str) -> str:
     return _MARKS.sub(lambda mark: f"{mark[0][:-1]}\\{mark[0][-1]}", words)
 
 
-def _body(passages: list[Passage]) -> SafeString:
+def _shown(story: Story) -> dict[int, Picture]:
+    return {picture.passage: picture for picture in story.pictures if picture.shown}
+
+
+def _figure(address: str, alt: str) -> str:
+    """Nothing, for a picture whose file is missing."""
+    return format_html('<figure><img src="{}" alt="{}"/></figure>', address, alt) if address else ""
+
+
+def _body(
+    passages: list[Passage], shown: dict[int, Picture], address_of: Callable[[str], str]
+) -> SafeString:
     blocks = []
     for passage in passages:
         tag = "blockquote" if passage.kind in INPUTS else "div"
         words = prose.render(_words(passage)).replace("<br>", "<br/>")
         blocks.append(f'<{tag} dir="auto">{words}</{tag}>')
+        if picture := shown.get(passage.id):
+            blocks.append(_figure(address_of(picture.digest), picture.alt or _("A picture")))
     return SafeString("\n".join(blocks))
 
 
-def _chapters(passages: list[Passage]) -> list[list[Passage]]:
+def _chapters(passages: list[Passage], shown: dict[int, Picture]) -> list[list[Passage]]:
     chapters: list[list[Passage]] = [[]]
     length = 0
     for passage in passages:
@@ -117,5 +162,5 @@ def _chapters(passages: list[Passage]) -> list[list[Passage]]:
             chapters.append([])
             length = 0
         chapters[-1].append(passage)
-        length += len(passage.text)
+        length += len(passage.text) + PICTURE_WEIGHT * (passage.id in shown)
     return chapters

@@ -2,7 +2,11 @@
 
 import hashlib
 import io
+import re
 import zipfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
@@ -10,12 +14,22 @@ import msgspec
 from django.utils.translation import gettext as _
 from msgspec import Meta, Struct
 
-from bundles.document import BadFile, File, Part, Reading, Scenario, Story
-from bundles.files import MB, Archive, is_zip, parse_json
+from bundles.document import BadFile, File, Opened, Part, Reading, Scenario, Story
+from bundles.files import (
+    LARGEST_BUNDLE,
+    LARGEST_UNPACKED,
+    MB,
+    Archive,
+    is_zip,
+    parse_json,
+    too_large,
+)
+from stories.pictures import cleaning, files
 
 VERSION = 1
 MANIFEST, STORY, SCENARIO = "storyteller.json", "story.json", "scenario.json"
 PICTURE = "picture.webp"
+A_PICTURE = re.compile(r"pictures/([0-9a-f]{64})\.webp")
 
 
 class Member(Part):
@@ -47,26 +61,43 @@ def write(content: Story | Scenario) -> bytes:
         parts = {SCENARIO: _json(msgspec.structs.replace(content, picture=None))}
         if content.picture:
             parts[PICTURE] = content.picture
-    members = [Member(name, len(data), _digest(data)) for name, data in parts.items()]
-    manifest = _json(Manifest("storyteller-bundle", VERSION, members))
-    packed = io.BytesIO()
+    packed, members = io.BytesIO(), []
     with zipfile.ZipFile(packed, "w") as archive:
-        for name, data in {MANIFEST: manifest, **parts}.items():
-            # The usual level takes three times as long, to save a sixth.
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
+        for name, data in chain(parts.items(), _pictures(content)):
+            members.append(Member(name, len(data), _digest(data)))
+            _add(archive, name, data)
+        _add(archive, MANIFEST, _json(Manifest("storyteller-bundle", VERSION, members)))
     return packed.getvalue()
 
 
-def read(file: File) -> Reading | None:
-    """None if the file is not a bundle."""
-    if not is_zip(file.data):
+def _pictures(content: Story | Scenario) -> Iterator[tuple[str, bytes]]:
+    """One that is missing or damaged is passed over, and the import says so."""
+    for digest in content.digests() if isinstance(content, Story) else ():
+        if data := files.sound(digest):
+            yield f"pictures/{digest}.webp", data
+
+
+def _add(archive: zipfile.ZipFile, name: str, data: bytes) -> None:
+    # The usual level takes three times as long, to save a sixth.
+    method = zipfile.ZIP_DEFLATED if name.endswith(".json") else zipfile.ZIP_STORED
+    archive.writestr(zipfile.ZipInfo(name), data, method, compresslevel=1)
+
+
+def read(file: File | Opened) -> Reading | None:
+    """None if the file is not a bundle. Its pictures are read later, so it must stay open."""
+    stream = file.stream if isinstance(file, Opened) else io.BytesIO(file.data)
+    length = stream.seek(0, io.SEEK_END)
+    stream.seek(0)
+    if not is_zip(stream.read(4)):
         return None
-    archive = Archive(file.data)
+    if length > LARGEST_BUNDLE:
+        raise too_large(LARGEST_BUNDLE)
+    archive = Archive(stream)
     # One that was unpacked and zipped again has a folder around it.
     found = next((name for name in archive.names if PurePosixPath(name).name == MANIFEST), None)
     if found is None:
         return None
-    folder, manifest = found.removesuffix(MANIFEST), archive.read(found, MB)
+    folder, manifest = found.removesuffix(MANIFEST), archive.read(found, 8 * MB)
     version = parse_json(manifest, Versioned, place=MANIFEST).version
     if version > VERSION:
         cause = _(
@@ -75,7 +106,13 @@ def read(file: File) -> Reading | None:
         )
         raise BadFile(cause % {"version": version, "ours": VERSION})
     members = parse_json(manifest, Manifest, place=MANIFEST).parts
-    parts = {member.name: _verified(archive, folder, member) for member in members}
+    parts, pictures = {}, dict[str, Callable[[], bytes]]()
+    for member in members:
+        if named := A_PICTURE.fullmatch(member.name):
+            pictures[named[1]] = partial(_verified, archive, folder, member, cleaning.LARGEST)
+        else:
+            parts[member.name] = _verified(archive, folder, member)
+    archive.allow(length)  # Pictures do not pack, so together they are no larger than the zip.
     content: Story | Scenario
     if set(parts) == {STORY}:
         content = parse_json(parts[STORY], Story, place=STORY)
@@ -84,7 +121,7 @@ def read(file: File) -> Reading | None:
         content.picture = parts.get(PICTURE)
     else:
         raise BadFile(_("It must list one story, or one scenario and its picture."), MANIFEST)
-    return Reading(file.name, _("Storyteller bundle"), content)
+    return Reading(file.name, _("Storyteller bundle"), content, pictures=pictures)
 
 
 def schema() -> dict[str, Any]:
@@ -100,8 +137,10 @@ def schema() -> dict[str, Any]:
     }
 
 
-def _verified(archive: Archive, folder: str, member: Member) -> bytes:
-    data = archive.read(folder + member.name)
+def _verified(
+    archive: Archive, folder: str, member: Member, limit: int = LARGEST_UNPACKED
+) -> bytes:
+    data = archive.read(folder + member.name, limit)
     if (len(data), _digest(data)) != (member.length, member.sha256):
         cause = _("Its length or checksum is not what the manifest says: it was edited or damaged.")
         raise BadFile(cause, member.name)

@@ -30,6 +30,7 @@ def check(content: Checked) -> Checked:
         _branches(content, depths)
         _head(content)
         _characters(content)
+        _cast(content)
         _anchors(content, depths)
         _trackers(content.world.trackers, "world.trackers")
     return content
@@ -111,9 +112,21 @@ def _characters(story: Story) -> None:
             raise BadFile(cause % {"character": passage.character}, f"passages[{passage.id}]")
 
 
+def _cast(story: Story) -> None:
+    for position, someone in enumerate(story.cast):
+        if someone.character is not None and someone.character >= len(story.characters):
+            cause = _("Its character, %(character)s, is missing.")
+            raise BadFile(cause % {"character": someone.character}, f"cast[{position}]")
+    personas = (someone.is_persona or object() for someone in story.cast)
+    played = (object() if one.character is None else one.character for one in story.cast)
+    for position in (*_repeats(personas), *_repeats(played)):
+        raise BadFile(_("Another of the cast is the same character."), f"cast[{position}]")
+
+
 def _anchors(story: Story, depths: list[int]) -> None:
     anchored = {
         "save_points": [point.passage for point in story.save_points],
+        "pictures": [picture.passage for picture in story.pictures],
         "memories": [memory.passage or ROOT for memory in story.memories],
         "summaries": [summary.passage for summary in story.summaries],
     }

@@ -10,8 +10,9 @@ its tree with `bundles.builder.Builder`, and opens files with `bundles.files`.
 The SillyTavern writer is `bundles.foreign.sillytavern.write(story, *, inputs=True) -> bytes`.
 """
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Literal, NamedTuple
+from typing import IO, Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct, field
 
@@ -27,6 +28,7 @@ MOST_KEYS, MOST_KEYS_IN_ALL = 1000, 200_000
 MOST_DOCUMENTS = 10_000
 MOST_MARKS = 50_000  # Of save points, and of reviews of direction.
 MOST_TAGS = 100
+MOST_PICTURES = 15_000  # Of passages, and of one person.
 MOST_PLAYERS = 1000
 KEY, CARD_KIND, MEMORY = 1000, 100, 500  # Characters.
 ROOT = 0  # The id of the hidden passage that openings follow.
@@ -39,6 +41,9 @@ Title = Annotated[str, Meta(min_length=1, max_length=limits.NAME)]
 Setting = Annotated[str, Meta(max_length=limits.SETUP)]
 Prose = Annotated[str, Meta(max_length=limits.PASSAGE)]
 Keys = Annotated[list[Annotated[str, Meta(max_length=KEY)]], Meta(max_length=MOST_KEYS)]
+Digest = Annotated[
+    str, Meta(pattern="^([0-9a-f]{64})?$", max_length=64, description="The SHA-256 of a picture.")
+]
 Kind = Literal["root", "opening", "do", "say", "story", "narration", "adjustment"]
 INPUTS = ("do", "say", "story")
 
@@ -46,6 +51,13 @@ INPUTS = ("do", "say", "story")
 class File(NamedTuple):
     name: str
     data: bytes
+
+
+class Opened(NamedTuple):
+    """A file that may be too large to hold in memory, as a bundle with many pictures is."""
+
+    name: str
+    stream: IO[bytes]
 
 
 class BadFile(Exception):
@@ -225,6 +237,34 @@ class Art(Part):
     gap: Annotated[int, Meta(ge=limits.SHORTEST_GAP, le=limits.LONGEST_GAP)] | None = None
 
 
+class Portrait(Part):
+    """A picture file. One with a prompt was painted."""
+
+    digest: Digest
+    prompt: Setting = ""
+    seed: Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)] | None = None
+    created_at: Time | None = None
+
+
+class Picture(Portrait):
+    """A picture of a passage. Of a passage's pictures, the last that is marked is shown."""
+
+    passage: PassageId = ROOT
+    shown: bool = True
+    alt: Annotated[str, Meta(max_length=limits.ALT)] = ""
+
+
+class CastMember(Part):
+    """How someone looks. The persona is the importer's own character."""
+
+    name: Name = ""
+    appearance: Annotated[str, Meta(max_length=limits.APPEARANCE)] = ""
+    is_persona: bool = False
+    character: Count | None = None  # A position in the story's characters, if a player's.
+    portrait: Digest = ""  # The one that is shown.
+    portraits: Annotated[list[Portrait], Meta(max_length=MOST_PICTURES)] = []
+
+
 class Setup(Part, kw_only=True):
     title: Title
     premise: Setting = ""
@@ -251,6 +291,14 @@ class Story(Setup, kw_only=True):
     memories: Annotated[list[Memory], Meta(max_length=MOST_MEMORIES)] = []
     world: World = field(default_factory=World)
     direction: Direction = field(default_factory=Direction)
+    cover: Digest = ""
+    pictures: Annotated[list[Picture], Meta(max_length=MOST_PICTURES)] = []
+    cast: Annotated[list[CastMember], Meta(max_length=limits.CAST + MOST_PLAYERS)] = []
+
+    def digests(self) -> list[str]:
+        """Of every picture file that it names."""
+        portraits = (each for someone in self.cast for each in someone.portraits)
+        return sorted({self.cover, *(each.digest for each in (*self.pictures, *portraits))} - {""})
 
     def transcript(self, end: int | None = None) -> list[Passage]:
         """From the opening to the head, or to another passage."""
@@ -275,6 +323,7 @@ class Scenario(Setup, kw_only=True):
     trackers: Trackers = ()
     # As found in the file. The import decodes it, and leaves it out if it is no picture.
     picture: bytes | None = None
+    portrait_of: Name = ""  # Whom the picture shows. They join the cast of each story.
 
 
 class Lore(Part):
@@ -294,3 +343,4 @@ class Reading(Struct):
     format: str  # For people, such as "SillyTavern chat".
     content: Content
     notes: list[str] = []  # Whole sentences: what was left out or changed, and why.
+    pictures: dict[str, Callable[[], bytes]] = {}  # Reads a story's picture files, by digest.

@@ -4,7 +4,7 @@ import codecs
 import io
 import zipfile
 import zlib
-from typing import Any, TypeVar, overload
+from typing import IO, Any, TypeVar, overload
 
 import msgspec
 from django.utils.translation import gettext as _
@@ -14,6 +14,8 @@ from bundles.document import BadFile
 MB = 1024 * 1024
 LARGEST_FILE = 256 * MB
 LARGEST_UNPACKED = 512 * MB
+LARGEST_BUNDLE = 4096 * MB  # Its pictures are read one at a time.
+LARGEST_UPLOAD = 1024 * MB  # The server holds a request in memory as it comes.
 MOST_MEMBERS = 20_000
 # A value takes many times its bytes once parsed, so they are counted first.
 MOST_CONTAINERS, MOST_VALUES = 6_000_000, 30_000_000
@@ -30,20 +32,29 @@ def is_zip(data: bytes) -> bool:
 
 
 class Archive:
-    """A zip, read in memory. All that is read from it counts against one limit."""
+    """A zip. All that is read from it counts against one limit."""
 
     BROKEN = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError)
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes | IO[bytes]) -> None:
+        stream = io.BytesIO(data) if isinstance(data, bytes) else data
+        stream.seek(0)
         # Each member has this mark in the directory, whatever number the zip claims to hold.
-        if data.count(b"PK\x01\x02") > MOST_MEMBERS:
+        marks, seam = 0, b""
+        while chunk := stream.read(MB):
+            marks += (seam + chunk).count(b"PK\x01\x02")
+            seam = chunk[-3:]
+        if marks > MOST_MEMBERS:
             raise BadFile(_("The zip holds more than %(most)s files.") % {"most": MOST_MEMBERS})
         try:
-            self._zip = zipfile.ZipFile(io.BytesIO(data))
+            self._zip = zipfile.ZipFile(stream)
         except self.BROKEN as error:
             raise BadFile(_("The zip is cut short or damaged. Copy it again.")) from error
         self.names = self._zip.namelist()
         self._room = LARGEST_UNPACKED
+
+    def allow(self, more: int) -> None:
+        self._room += more
 
     def read(self, name: str, limit: int = LARGEST_UNPACKED) -> bytes:
         if name not in self._zip.NameToInfo:

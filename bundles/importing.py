@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from bundles import bundle, document, storing
-from bundles.document import BadFile, File, Reading
+from bundles.document import BadFile, File, Opened, Reading
 from bundles.files import LARGEST_FILE, too_large
 from stories.models import Scenario, Story
-from stories.pictures import cleaning
+from stories.pictures import cleaning, holders
 
 Progress = Callable[[str], None]  # Is told what is being done.
 
@@ -28,7 +28,7 @@ class Arrival:
 
 
 def import_files(
-    files: Sequence[File],
+    files: Sequence[File | Opened],
     owner: User,
     *,
     lore_into: Story | None = None,
@@ -46,7 +46,7 @@ def import_files(
             target, outcome = _store(reading, owner, lore_into)
         except BadFile as error:
             yield BadFile(error.cause, error.place, reading.file)
-        except OperationalError as error:  # A full disk, or a database that stays busy.
+        except (OperationalError, OSError) as error:  # A full disk, or a database that stays busy.
             yield BadFile(_("It could not be saved: %(why)s.") % {"why": error}, file=reading.file)
         else:
             account = _account(reading.content)  # A picture may have been left out.
@@ -54,24 +54,30 @@ def import_files(
         progress(_("Reading…"))
 
 
-def _read(files: Sequence[File]) -> Iterator[Reading | BadFile]:
+def _read(files: Sequence[File | Opened]) -> Iterator[Reading | BadFile]:
     others = []
     for file in files:
         try:
-            if len(file.data) > LARGEST_FILE:
-                raise too_large(LARGEST_FILE)
-            reading = bundle.read(file)
+            if not (reading := bundle.read(file)):
+                others.append(_whole(file))
         except BadFile as error:
             yield BadFile(error.cause, error.place, file.name)
             continue
         if reading:
             yield reading
-        else:
-            others.append(file)
     if others:
         from bundles import foreign  # Late, to keep its readers out of the server's start.
 
         yield from foreign.read(others)
+
+
+def _whole(file: File | Opened) -> File:
+    if isinstance(file, Opened):
+        file.stream.seek(0)
+        file = File(file.name, file.stream.read(LARGEST_FILE + 1))
+    if len(file.data) > LARGEST_FILE:
+        raise too_large(LARGEST_FILE)
+    return file
 
 
 def _store(reading: Reading, owner: User, lore_into: Story | None) -> tuple[Story | Scenario, str]:
@@ -80,7 +86,9 @@ def _store(reading: Reading, owner: User, lore_into: Story | None) -> tuple[Stor
         if any(character.player for character in content.characters):
             note = _("Nobody plays its characters yet. Take one up under “Your character”.")
             reading.notes.append(note)
-        return storing.store_story(content, owner), _("New story")
+        story = storing.store_story(content, owner, reading.pictures)
+        _note_lost_pictures(reading, content, story)
+        return story, _("New story")
     if isinstance(content, document.Lore):
         if lore_into:
             storing.join_lore(content, lore_into)
@@ -88,11 +96,22 @@ def _store(reading: Reading, owner: User, lore_into: Story | None) -> tuple[Stor
         content = document.Scenario(title=content.title, lore=content.cards)
     if content.picture:
         try:
-            content.picture = cleaning.clean(content.picture)
+            content.picture = cleaning.carried(content.picture)
         except cleaning.BadPicture as error:
             content.picture = None
             reading.notes.append(_("The picture was left out. %(why)s") % {"why": error})
     return storing.store_scenario(content, owner), _("New scenario")
+
+
+def _note_lost_pictures(reading: Reading, content: document.Story, story: Story) -> None:
+    stored = holders.held_by(Story.objects.filter(pk=story.pk))
+    if lost := len(content.digests()) - len(stored):
+        note = ngettext(
+            "%s picture was left out, since its file is missing or cannot be read.",
+            "%s pictures were left out, since their files are missing or cannot be read.",
+            lost,
+        )
+        reading.notes.append(note % lost)
 
 
 def _account(content: document.Content) -> str:
@@ -106,6 +125,7 @@ def _account(content: document.Content) -> str:
             (n := len(content.summaries), ngettext("%s summary", "%s summaries", n)),
             (n := len(content.memories), ngettext("%s memory", "%s memories", n)),
             (n := len(content.documents), ngettext("%s document", "%s documents", n)),
+            (n := len(content.digests()), ngettext("%s picture", "%s pictures", n)),
         ]
         lore, trackers = content.lore, content.world.trackers
     elif isinstance(content, document.Scenario):

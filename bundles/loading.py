@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from bundles import document
 from bundles.crediting import Made, credit
+from bundles.pictures import load_cast
 from memory.direction.models import Answer, Interval, Suggestion
 from memory.world import events
 from memory.world.models import Record, World
@@ -34,6 +35,7 @@ def load_story(story_id: int) -> document.Story:
     rows = passage_rows(story.pk)
     passages, positions = _passages(story, rows)
     interval = Interval.objects.filter(story=story).values_list("turns", flat=True).first()
+    characters = credit(story, passages, [Made(*row[-3:]) for row in rows])
     return document.Story(
         **setup_of(story),
         created_at=story.created_at,
@@ -41,7 +43,7 @@ def load_story(story_id: int) -> document.Story:
         narrator=_setting(story, "narrator", document.Narrator),
         art=_setting(story, "art", document.Art),
         lore=_parts(document.Card, story.cards.all()),
-        characters=credit(story, passages, [Made(*row[-3:]) for row in rows]),
+        characters=characters,
         head=positions[story.head.passage_id],
         branches=_parts(document.Branch, story.branches.all()),
         save_points=_anchored(document.SavePoint, story.save_points.all(), positions, "passage"),
@@ -50,6 +52,9 @@ def load_story(story_id: int) -> document.Story:
         summaries=_anchored(document.Summary, story.summaries.all(), positions),
         memories=_anchored(document.Memory, story.memories.all(), positions),
         world=_world(story, positions),
+        cover=story.cover,
+        pictures=_anchored(document.Picture, story.pictures.all(), positions, "passage"),
+        cast=load_cast(story, characters),
         direction=document.Direction(
             interval,
             _anchored(document.Answer, Answer.objects.filter(story=story), positions),
@@ -59,7 +64,7 @@ def load_story(story_id: int) -> document.Story:
 
 
 def load_scenario(scenario: Scenario, *, picture: bool = True) -> document.Scenario:
-    lists = ("description", "tags", "openings", "lore", "trackers")
+    lists = ("description", "tags", "openings", "lore", "trackers", "portrait_of")
     fields = setup_of(scenario) | {name: getattr(scenario, name) for name in lists}
     loaded = msgspec.convert(fields, document.Scenario)
     loaded.picture = files.read(scenario.picture) if picture else None

@@ -13,6 +13,7 @@ from msgspec.structs import asdict
 from bundles import document
 from bundles.checking import check
 from bundles.loading import setup_of
+from bundles.pictures import Sources, bringing
 from memory.direction.models import Answer, Interval, Suggestion
 from memory.lore import cards
 from memory.lore.models import Card
@@ -30,14 +31,15 @@ from stories.pictures import files
 INDEX_STEPS = 6  # A few hundred turns. The server indexes the rest in the background.
 
 
-def store_story(source: document.Story, owner: User) -> Story:
+def store_story(source: document.Story, owner: User, pictures: Sources | None = None) -> Story:
     """Check it all, then write it all in one transaction. Raises `BadFile`."""
     source = check(source)
     story = Story(owner=owner, created_at=source.created_at or timezone.now(), **setup_of(source))
     story.language = source.language
-    with transaction.atomic():
+    with bringing(source, pictures or {}) as brought, transaction.atomic():
         characters = [_character(story, each) for each in source.characters]
         tree = plant(story, source.passages, source.branches, source.head, characters)
+        brought.store(story, source, tree.first_id, characters)
         _save_points(story, source.save_points, tree)
         _lore(story, source.lore)
         for attached in source.documents:
@@ -69,6 +71,7 @@ def store_scenario(source: document.Scenario, owner: User) -> Scenario:
             owner=owner,
             description=source.description,
             tags=source.tags,
+            portrait_of=source.portrait_of,
             openings=source.openings,
             lore=msgspec.to_builtins(source.lore),
             trackers=msgspec.to_builtins(source.trackers),

@@ -8,9 +8,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
-from bundles.document import BadFile, File
+from bundles.document import BadFile, Opened
 from bundles.exporting import Export, export_story
-from bundles.files import LARGEST_FILE
+from bundles.files import LARGEST_UPLOAD
 from bundles.forms import ExportForm
 from bundles.importing import Arrival, import_files
 from stories.access import MemberRequest, playable, readable
@@ -29,7 +29,7 @@ def import_page(request: MemberRequest) -> HttpResponse:
     stories = Story.objects.playable_by(request.user).order_by("-head__played_at")
     context = {
         "stories": stories.only("title")[:STORIES_OFFERED],
-        "most_bytes": LARGEST_FILE,
+        "most_bytes": LARGEST_UPLOAD,
         "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
     }
     return render(request, "bundles/import.html", context)
@@ -38,7 +38,7 @@ def import_page(request: MemberRequest) -> HttpResponse:
 def _import(request: MemberRequest) -> HttpResponse:
     chosen, member = request.POST.get("lore_into", ""), request.user
     lore_into = playable(request, int(chosen[:20])) if chosen.isdecimal() else None
-    files = [File(sent.name or "", sent.read()) for sent in request.FILES.getlist("files")]
+    files = [Opened(sent.name or "", sent) for sent in request.FILES.getlist("files")]
 
     def progress(doing: str) -> None:
         _doing[member.pk] = doing

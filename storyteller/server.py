@@ -94,6 +94,13 @@ class Server(daphne.Server):  # type: ignore[misc]
         await asyncio.shield(self.starting)
         await application(scope, receive, send)
 
+    async def handle_reply(self, protocol: Any, message: Any) -> None:
+        await super().handle_reply(protocol, message)
+        # Otherwise a large download is copied whole into the socket's buffer, and then again.
+        channel = message.get("more_body") and protocol.channel
+        while getattr(channel, "_waitingForTransport", False) and protocol.channel:  # noqa: ASYNC110
+            await asyncio.sleep(0.001)
+
     def listen_error(self, failure: Any) -> None:
         self.failure = CannotListen(*failure.value.socketError.args)
         self.stop()

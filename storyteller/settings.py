@@ -33,7 +33,7 @@ BODY_LIMITS = {
     "scenarios:new": PICTURE_BODY + 13 * MB,
     "scenarios:edit": PICTURE_BODY + 13 * MB,
     "scenarios:fill_ins": 13 * MB,
-    "bundles:import": 257 * MB,
+    "bundles:import": 1025 * MB,
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = max([BODY_LIMIT, *BODY_LIMITS.values()])
 DATA_UPLOAD_MAX_NUMBER_FILES = 200

@@ -99,6 +99,7 @@ def read(
         openings=list(filter(None, openings)),
         lore=cards,
         picture=_portrait(data, portrait, archive, account),
+        portrait_of=called,
     )
     version = _("Character card V%(version)s") % {"version": SPECS[spec]}
     return Reading(account.file, version, scenario, account.notes)

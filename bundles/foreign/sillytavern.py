@@ -1,8 +1,9 @@
 """SillyTavern's chats. A branch or checkpoint is a file of its own, which repeats its parent."""
 
+import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -14,8 +15,10 @@ from bundles.document import (
     INPUTS,
     MOST_PASSAGES,
     BadFile,
+    CastMember,
     Kind,
     Passage,
+    Portrait,
     Reading,
     Scenario,
     Story,
@@ -203,9 +206,20 @@ def read(family: Sequence[Chat], cards: Sequence[Scenario]) -> Reading:
         save_points=tree.save_points,
         summaries=[story_so_far(text, passage) for passage, text in summaries.items()],
     )
+    pictures = {}
     if card := next((card for card in cards if card.title == main.character), None):
         _set_up(story, card, player, account)
-    return Reading(account.file, _("SillyTavern chat"), story, account.notes)
+        pictures = _portrait(story, card)
+    return Reading(account.file, _("SillyTavern chat"), story, account.notes, pictures)
+
+
+def _portrait(story: Story, card: Scenario) -> dict[str, Callable[[], bytes]]:
+    if not (picture := card.picture):
+        return {}
+    story.cover = digest = hashlib.sha256(picture).hexdigest()
+    if card.portrait_of:
+        story.cast = [CastMember(card.portrait_of, portraits=[Portrait(digest)])]
+    return {digest: lambda: picture}
 
 
 def _with_name(step: Step, speaker: str) -> Step:

@@ -48,6 +48,27 @@ def clean(data: bytes) -> bytes:
         return encode(_in_srgb(pixels, image.info.get("icc_profile")))
 
 
+def carried(data: bytes) -> bytes:
+    """As `clean`, but one that is clean already is only checked, so that it loses no quality."""
+    if _is_bare_webp(data):
+        with _opened(data) as image:
+            if max(image.size) <= LONGEST_SIDE:
+                image.load()
+                return data
+    return clean(data)
+
+
+def _is_bare_webp(data: bytes) -> bool:
+    """Whether it holds one still picture, with no metadata and nothing after its end."""
+    at, chunks = 12, list[bytes]()
+    while at < len(data) and len(chunks) < 4:
+        length = int.from_bytes(data[at + 4 : at + 8], "little")
+        chunks.append(data[at : at + 4])
+        at += 8 + length + length % 2
+    is_still = chunks in ([b"VP8 "], [b"VP8L"], [b"VP8X", b"ALPH", b"VP8 "])
+    return data[8:12] == b"WEBP" and is_still and at == len(data)
+
+
 def encode(pixels: "Image") -> bytes:
     encoded = io.BytesIO()
     pixels.info.clear()

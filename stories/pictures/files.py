@@ -3,6 +3,7 @@
 import hashlib
 import io
 from contextlib import suppress
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def digest_of(picture: bytes) -> str:
 
 
 def keep(picture: bytes) -> str:
-    """Call it in the transaction that writes the row, so that it takes turns with `release`."""
+    """Call it in the transaction that writes the row, so that it takes turns with a removal."""
     digest = digest_of(picture)
     if read(digest) != picture:
         _write(path(digest), picture)
@@ -28,6 +29,12 @@ def keep(picture: bytes) -> str:
 
 def read(digest: str) -> bytes | None:
     return _read(path(digest))
+
+
+def sound(digest: str) -> bytes | None:
+    """Its bytes, if they are still those that it was named for."""
+    data = read(digest)
+    return data if data and digest_of(data) == digest else None
 
 
 def size(digest: str) -> tuple[int, int] | None:
@@ -79,6 +86,15 @@ def as_jpeg(digest: str, side: int) -> bytes | None:
 def remove(digest: str) -> None:
     for file in (path(digest), *(_copy(digest, width) for width in WIDTHS)):
         file.unlink(missing_ok=True)
+
+
+def kept_before(time: datetime) -> set[str]:
+    digests = set()
+    for file in path("").parent.glob("?" * 64 + ".webp"):
+        with suppress(FileNotFoundError):
+            if file.stat().st_mtime < time.timestamp():
+                digests.add(file.stem)
+    return digests
 
 
 def path(digest: str) -> Path:

@@ -17,7 +17,7 @@ def _words(limit: int, rows: int, **options: Any) -> Words:
 
 
 class UploadForm(forms.Form):
-    file = PictureField(required=False)
+    file = PictureField(required=False, label=_("Picture"), label_suffix="")
 
 
 class ChoiceForm(UploadForm):
@@ -59,9 +59,9 @@ class CastForm(ChoiceForm):
         help_text=_("Face, build and clothes, in a line or two."),
     )
 
-    def __init__(self, someone: CastMember, *args: Any) -> None:
+    def __init__(self, someone: CastMember, data: Any = None, files: Any = None) -> None:
         shown = {name: getattr(someone, name) for name in ("name", "appearance", "version")}
-        super().__init__(*args, initial=shown)
+        super().__init__(data, files, initial=shown)
         self.someone = someone
         self.fields["name"].required = not someone.is_player
         # Where several play, each names their character in its own dialog.

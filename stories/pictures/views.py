@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.db.models.functions import Left
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import trigger_client_event
@@ -46,7 +46,7 @@ def panel(request: MemberRequest, story_id: int) -> HttpResponse:
 
 def _tiles(pictures: QuerySet[Picture], most: int) -> list[Picture]:
     """One more than is shown, if there is more."""
-    marked = pictures.only("digest", "alt").annotate(
+    marked = pictures.only("story", "digest", "alt").annotate(
         turn=F("passage__turn"), is_on_line=F("passage__step")
     )
     return list(marked[: most + 1])
@@ -60,13 +60,12 @@ def look(request: MemberRequest, story_id: int, picture_id: int) -> HttpResponse
         here = scenes.shown_on(line)
         # Whoever only reads the story sees no more of it than the line.
         visible = story.pictures.all() if story.may_play else here
-        rows = visible.annotate(
-            turn=F("passage__turn"), depth=F("passage__depth"), words=Left("passage__text", 200)
-        )
+        rows = visible.annotate(turn=F("passage__turn"), words=Left("passage__text", 200))
+        rows = rows.select_related("passage").defer("passage__text")
         picture = get_object_or_404(rows, pk=picture_id)
         context = {"story": story, "picture": picture, "head": story.head}
         if here.filter(pk=picture.pk).exists():
-            context |= _neighbours(line, picture.depth)
+            context |= _neighbours(line, picture.passage.depth)
     return render(request, "pictures/look.html", context)
 
 
@@ -129,15 +128,20 @@ def _passage_dialog(
 
 @require_http_methods(["GET", "POST"])
 def cover(request: MemberRequest, story_id: int) -> HttpResponse:
-    story = playable(request, story_id)
+    story, in_dialog = playable(request, story_id), "HX-Request" in request.headers
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         chosen = request.POST.get("picture", "")
         if chosen.isdecimal():
             covers.use(story, get_object_or_404(story.pictures, pk=int(chosen[:18])))
-        elif form.cleaned_data["file"] or "remove" in request.POST:
+        elif "remove" in request.POST:
+            covers.set_cover(story, None)
+        elif form.cleaned_data["file"]:
             covers.set_cover(story, form.cleaned_data["file"])
-    return render(request, "pictures/cover.html", {"story": story, "form": form})
+        if not in_dialog:
+            return redirect("stories:library")
+    name = "cover" if in_dialog else "cover_page"
+    return render(request, f"pictures/{name}.html", {"story": story, "form": form})
 
 
 @require_POST

@@ -36,5 +36,6 @@ def after_saving(
 def show_pictures(story_id: int, passage_id: int | None, **sent: object) -> None:
     """As a revision, so that a view which was asleep knows that it has missed something."""
     with suppress(Head.DoesNotExist), changing(story_id) as change:
-        update = fragments.pictures(change, passage_id)
-        transaction.on_commit(lambda: audience.tell(story_id, update))
+        if audience.watches(story_id):
+            update = fragments.pictures(change, passage_id)
+            transaction.on_commit(lambda: audience.tell(story_id, update))

@@ -15,6 +15,8 @@ from django.views.decorators.http import require_http_methods
 from bundles import document, scenarios
 from bundles.storing import store_story
 from stories.access import MemberRequest
+from stories.models import CastMember
+from stories.pictures.cast import give_portrait
 from stories.pictures.covers import set_cover
 from stories.templatetags import prose
 from storyteller.scenarios import access
@@ -90,6 +92,8 @@ def show(request: MemberRequest, **which: Any) -> HttpResponse:
             form.add_error(None, str(error))
         else:
             set_cover(story, content.picture)
+            if content.picture and content.portrait_of:
+                give_portrait(CastMember(story=story, name=content.portrait_of), content.picture)
             return redirect(story.get_absolute_url() + ("" if content.openings else "#begin"))
     context = {
         "scenario": scenario,

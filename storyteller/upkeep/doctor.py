@@ -1,7 +1,6 @@
 """Every check of the data folder. Each yields problems, with a repair where one is safe."""
 
 import asyncio
-import hashlib
 import re
 import shutil
 from collections.abc import Callable, Iterator
@@ -12,6 +11,7 @@ from pathlib import Path
 
 from django.db import connection
 from django.template.defaultfilters import filesizeformat
+from django.utils import timezone
 
 from memory.recall import checking as search
 from memory.recall.models import Piece, Shelf
@@ -20,7 +20,7 @@ from memory.world.models import Snapshot
 from stories.history import checking as history
 from stories.history.line import snapshot
 from stories.models import Head, LineStep, Scenario, Story
-from stories.pictures import files
+from stories.pictures import files, holders
 from storyteller import engines
 from storyteller.home import BACKUPS, exposed, make_private
 from storyteller.household.models import HouseholdNarrator
@@ -112,14 +112,24 @@ def memory(home: Path) -> Iterator[Problem]:
 
 
 def media(home: Path) -> Iterator[Problem]:
-    for scenario in Scenario.objects.exclude(picture="").only("title", "picture"):
-        data = files.read(scenario.picture)
-        if data is None or hashlib.sha256(data).hexdigest() != scenario.picture:
+    scenarios = Scenario.objects.exclude(picture="").values_list("title", "picture")
+    named = [(f"The picture of “{title}”", digest) for title, digest in scenarios]
+    for pk, title in Story.objects.values_list("pk", "title"):
+        held = holders.held_by(Story.objects.filter(pk=pk))
+        named += [(f"A picture in “{title}”", digest) for digest in sorted(held)]
+    for name, digest in named:
+        if not files.sound(digest):
             yield Problem(
-                f"The picture of “{scenario}” is {'missing' if data is None else 'damaged'}.",
-                f"Copy files/pictures/{scenario.picture}.webp out of a backup, which is a zip, "
-                "or give the scenario another picture.",
+                f"{name} is {'damaged' if files.path(digest).exists() else 'missing'}.",
+                f"Copy files/pictures/{digest}.webp out of a backup, which is a zip, "
+                "or remove or replace the picture.",
             )
+    # A newer one may belong to an import that is under way.
+    if strays := files.kept_before(timezone.now() - timedelta(days=1)) - {d for _, d in named}:
+        yield Problem(
+            f"Picture files that nothing uses: {len(strays)}.",
+            repair=partial(holders.release, *strays),
+        )
 
 
 def disk(home: Path) -> Iterator[Problem]:

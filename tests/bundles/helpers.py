@@ -19,8 +19,8 @@ from stories.models import CastMember
 from stories.pictures import cast, covers, scenes
 from stories.pictures.cleaning import clean
 from storyteller.household.models import StoryNarrator
-from storyteller.painting.models import Art
 from storyteller.household.owner import owner
+from storyteller.painting.models import Art
 from tests.factories import Player, new_story
 
 HEALTH = trackers.Tracker("hp", "Health", initial=10, most=10, bands=(trackers.Band(0, 5, "low"),))

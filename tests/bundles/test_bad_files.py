@@ -5,7 +5,7 @@ import zipfile
 import pytest
 from django.db import OperationalError
 
-from bundles import checking, files, importing, storing
+from bundles import bundle, checking, files, storing
 from bundles.document import BadFile, File
 from bundles.exporting import export_story
 from bundles.importing import Arrival, import_files
@@ -94,7 +94,7 @@ def test_a_bundle_that_was_unpacked_and_zipped_again_imports(good):
 @pytest.mark.parametrize(
     ("module", "limit", "value", "said"),
     [
-        (importing, "LARGEST_FILE", 100, "larger than the limit"),
+        (bundle, "LARGEST_BUNDLE", 100, "larger than the limit"),
         (files, "LARGEST_UNPACKED", 1000, "story.json: It is larger than the limit"),
         (checking, "MOST_KEYS_IN_ALL", 0, "lore: It has more than 0 keys"),
         (files, "MOST_MEMBERS", 1, "more than 1 files"),

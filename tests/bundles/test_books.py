@@ -72,7 +72,7 @@ def test_text_stays_text_and_emphasis_stays_emphasis(format):
 
 
 @pytest.mark.skipif(not shutil.which("epubcheck"), reason="epubcheck is not installed")
-@pytest.mark.parametrize("make", [awkward_story, new_story])
+@pytest.mark.parametrize("make", [awkward_story, new_story, full_story])
 def test_an_epub_passes_epubcheck(make, tmp_path, monkeypatch):
     monkeypatch.setattr(books, "CHARACTERS_A_CHAPTER", 100)
     book = tmp_path / "book.epub"

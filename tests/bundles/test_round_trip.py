@@ -16,7 +16,7 @@ from bundles.storing import store_story
 from memory.recall import indexing
 from memory.recall.models import Piece
 from memory.world import state
-from stories.models import Branch, Passage, Story
+from stories.models import Branch, CastMember, Passage, Story
 from storyteller.household.owner import owner
 from tests.bundles.helpers import HEALTH, bring, full_story, unzipped
 from tests.factories import Player, build_story
@@ -29,13 +29,16 @@ SCHEMA = HERE.parents[1] / "docs" / "bundle.schema.json"
 
 # Each model whose rows must come back the same: the way to its story, and the fields that may not.
 CARRIED = {
-    "stories.Story": ("pk", "version binned_at cover"),
+    "stories.Story": ("pk", "version binned_at"),
     "stories.Branch": ("story", ""),
     "stories.Passage": ("story", "made_by made_as"),  # See test_players.py.
     "stories.Wording": ("passage__story", ""),
     "stories.SavePoint": ("story", ""),
     "stories.Head": ("story", "version revision played_at"),
     "stories.LineStep": ("story", ""),
+    "stories.Picture": ("story", ""),
+    "stories.CastMember": ("story", "version member character"),  # See tests/pictures.
+    "stories.Portrait": ("of__story", ""),
     "summaries.Summary": ("story", "version"),
     "recall.Memory": ("story", "version indexed"),
     "recall.Document": ("story", ""),
@@ -55,7 +58,6 @@ LEFT_BEHIND |= {"stories.StoryShare", "stories.ScenarioShare"}
 LEFT_BEHIND |= {"household.Invitation", "household.WrongPassword"}
 APPS_LEFT_BEHIND = {"narration", "admin", "auth", "contenttypes", "sessions"}
 LEFT_BEHIND |= {"stories.WaitingPicture"}
-LEFT_BEHIND |= {"stories.Picture", "stories.CastMember", "stories.Portrait"}
 LEFT_BEHIND |= {"stories.HiddenScenario"}
 TESTED_APART = {"stories.Scenario", "stories.Character"}
 
@@ -68,7 +70,7 @@ def carried_fields(label):
 def rows(story):
     """Straight from the tables, with positions in place of ids."""
     names = {Story: {story.pk: 0}}
-    for model in (Passage, Branch):
+    for model in (Passage, Branch, CastMember):
         ids = model.objects.filter(story=story).order_by("pk").values_list("pk", flat=True)
         names[model] = {pk: position for position, pk in enumerate(ids)}
 
@@ -200,8 +202,9 @@ def test_five_thousand_nested_forks_import_and_play(django_assert_max_num_querie
 def test_the_documented_schema_is_current_and_fits_a_bundle():
     schema = json.loads(SCHEMA.read_text())
     assert schema == json.loads(json.dumps(bundle.schema()))
-    for data in unzipped(export_story(full_story(), "bundle").data).values():
-        jsonschema.validate(json.loads(data), schema)
+    members = unzipped(export_story(full_story(), "bundle").data)
+    for name in ("storyteller.json", "story.json"):
+        jsonschema.validate(json.loads(members[name]), schema)
 
 
 def test_the_frozen_version_1_bundle_still_imports():

@@ -36,6 +36,7 @@ def arrive(**fields):
         "lore": [Card("Coin", "It is owed by ${Your name}.", ["coin", "${a fear}"])],
         "trackers": (HEALTH,),
         "picture": picture(),
+        "portrait_of": "The ferryman",
     }
     return bring(bundle.write(document.Scenario(**given | fields)))
 

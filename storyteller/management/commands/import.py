@@ -1,16 +1,26 @@
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.management.base import CommandError, CommandParser
 
-from bundles.document import BadFile, File
-from bundles.files import LARGEST_FILE
+from bundles.document import BadFile, File, Opened
+from bundles.files import LARGEST_FILE, MB
 from bundles.importing import import_files
 from stories.models import Story
 from storyteller import home
 from storyteller.household.owner import owner
 from storyteller.management.base import PlayerCommand, printable
+
+
+def _opened(path: Path, name: str, closing: ExitStack) -> File | Opened:
+    """Only a large one is held open, since there may be thousands."""
+    if path.stat().st_size > 16 * MB:
+        return Opened(name, closing.enter_context(path.open("rb")))
+    with path.open("rb") as file:
+        return File(name, file.read(LARGEST_FILE + 1))
 
 
 class Command(PlayerCommand):
@@ -32,13 +42,17 @@ class Command(PlayerCommand):
             story = Story.objects.playable_by(member).filter(pk=lore_into).first()
             if story is None:
                 raise CommandError(f"There is no story {lore_into}.")
+        with ExitStack() as closing:
+            self.bring(paths, member, story, closing)
+
+    def bring(
+        self, paths: list[Path], member: User, story: Story | None, closing: ExitStack
+    ) -> None:
         files, failures = [], 0
         for path in paths:
             try:
-                with path.open("rb") as file:
-                    # A name need not be UTF-8, but a title made from it must.
-                    name = path.name.encode(errors="replace").decode()
-                    files.append(File(name, file.read(LARGEST_FILE + 1)))
+                # A name need not be UTF-8, but a title made from it must.
+                files.append(_opened(path, path.name.encode(errors="replace").decode(), closing))
             except OSError as error:
                 failures += 1
                 self.stderr.write(printable(f"{path}: {error.strerror}."))

@@ -1,0 +1,106 @@
+"""A story's pictures, cast and cover, between the database and a document."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.utils import timezone
+from msgspec.structs import asdict
+
+from bundles import document
+from stories.models import CastMember, Character, Picture, Portrait, Story
+from stories.pictures import cast, cleaning, files, holders
+
+Sources = Mapping[str, Callable[[], bytes]]  # By digest. Each is read only when it is needed.
+
+
+def load_cast(story: Story, characters: Sequence[document.Character]) -> list[document.CastMember]:
+    places = {character.name: place for place, character in enumerate(characters)}
+    is_shared = any(character.player for character in characters)
+    played = {
+        someone: places.get(player.name)
+        for player, someone in cast.parts(story).items()
+        if is_shared or someone.character_id
+    }
+    return [
+        document.CastMember(
+            someone.name,
+            someone.appearance,
+            someone.is_persona and not (is_shared and played.get(someone) is not None),
+            played.get(someone),
+            someone.portrait,
+            [
+                document.Portrait(each.digest, each.prompt, each.seed, each.created_at)
+                for each in sorted(someone.portraits.all(), key=lambda each: each.pk)
+            ],
+        )
+        for someone in story.cast.order_by("pk").prefetch_related("portraits")
+    ]
+
+
+class Brought:
+    """The files that came with a story. A digest with no file names nothing, whatever is stored.
+
+    Otherwise anyone who knew a picture's hash could import it.
+    """
+
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
+        self.kept: dict[str, str] = {}  # For each digest in the document, the stored file's.
+
+    def keep(self, digest: str) -> None:
+        if digest in self._sources:
+            with suppress(cleaning.BadPicture):  # The story is worth having without it.
+                self.kept[digest] = files.keep(cleaning.carried(self._sources[digest]()))
+
+    def store(
+        self, story: Story, source: document.Story, first_id: int, characters: Sequence[Character]
+    ) -> None:
+        """Inside the transaction that writes the story."""
+        for digest, stored in list(self.kept.items()):
+            if not files.path(stored).exists():  # Another story has just let go of the same one.
+                self.keep(digest)
+        story.cover = self.kept.get(source.cover, "")
+        story.save(update_fields=["cover"])
+        rows = [Picture(story=story, **each) for each in self._fields(source.pictures, first_id)]
+        shown = {row.passage_id: row for row in sorted(rows, key=lambda row: row.shown)}
+        for row in rows:
+            row.shown = shown[row.passage_id] is row
+        Picture.objects.bulk_create(rows)
+        for someone in source.cast:
+            own = list(self._fields(someone.portraits))
+            digests = [each["digest"] for each in own] or [""]
+            chosen = self.kept.get(someone.portrait)
+            stored_one = CastMember.objects.create(
+                story=story,
+                name=someone.name,
+                appearance=someone.appearance,
+                is_persona=someone.is_persona,
+                character=None if someone.character is None else characters[someone.character],
+                portrait=chosen if chosen and chosen in digests else digests[-1],
+            )
+            Portrait.objects.bulk_create(Portrait(of=stored_one, **each) for each in own)
+
+    def _fields(
+        self, parts: Sequence[document.Portrait], first_id: int = 0
+    ) -> Iterator[dict[str, Any]]:
+        for part in parts:
+            if part.digest in self.kept:
+                fields: dict[str, Any] = asdict(part) | {"digest": self.kept[part.digest]}
+                fields["created_at"] = part.created_at or timezone.now()
+                if "passage" in fields:
+                    fields["passage_id"] = first_id + fields.pop("passage")
+                yield fields
+
+
+@contextmanager
+def bringing(source: document.Story, sources: Sources) -> Iterator[Brought]:
+    """Decode and keep the files one at a time, before the database is locked."""
+    brought = Brought(sources)
+    try:
+        for digest in source.digests():
+            brought.keep(digest)
+        yield brought
+    except BaseException:
+        holders.release(*brought.kept.values())
+        raise
