@@ -16,6 +16,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 from msgspec.structs import replace
 
+from bundles import typesetting
 from bundles.document import INPUTS, Passage, Picture, Story
 from stories.pictures import files
 from stories.templatetags import prose
@@ -97,23 +98,19 @@ def epub(story: Story, *, inputs: bool = True) -> bytes:
 
 
 def _told(story: Story, inputs: bool) -> list[Passage]:
-    """Adjustments are bookkeeping, and no part of the tale."""
-    left_out = ("adjustment",) if inputs else ("adjustment", *INPUTS)
-    return [_signed(story, each) for each in story.transcript() if each.kind not in left_out]
+    told = (each for each in story.transcript() if typesetting.is_told(each.kind, inputs=inputs))
+    return [_signed(story, each) for each in told]
 
 
 def _signed(story: Story, passage: Passage) -> Passage:
-    """Where several played, a move begins with whose it is."""
     if not (name := story.maker(passage)):
         return passage
-    player = f" ({passage.player})" if passage.player not in ("", name) else ""
-    return replace(passage, text=f"{name}{player}: {_words(passage)}", kind="do")
+    signed = typesetting.signed(_words(passage), name, passage.player)
+    return replace(passage, text=signed, kind="do")
 
 
 def _words(passage: Passage) -> str:
-    words = passage.text.strip()
-    is_bare_speech = passage.kind == "say" and not words.startswith(tuple('"“„«「『'))
-    return f"“{words}”" if is_bare_speech else words
+    return typesetting.words(passage.kind, passage.text)
 
 
 def _quoted(passage: Passage, words: str) -> str:
@@ -146,9 +143,7 @@ def _body(
 ) -> SafeString:
     blocks = []
     for passage in passages:
-        tag = "blockquote" if passage.kind in INPUTS else "div"
-        words = prose.render(_words(passage)).replace("<br>", "<br/>")
-        blocks.append(f'<{tag} dir="auto">{words}</{tag}>')
+        blocks.append(typesetting.block(passage.kind, _words(passage)))
         if picture := shown.get(passage.id):
             blocks.append(_figure(address_of(picture.digest), picture.alt or _("A picture")))
     return SafeString("\n".join(blocks))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -77,6 +78,7 @@ def _set(
     if cast and passage.is_input:
         maker = players.maker(passage, cast)
         said = typesetting.signed(said, maker.name, passage.made_by or maker.member)
-    shown = pictures.get(passage.pk)
-    image = shown and picture(passage.story_id, shown.digest, shown.alt, PICTURE_WIDTH)
+    image = ""
+    if shown := pictures.get(passage.pk):
+        image = picture(passage.story_id, shown.digest, shown.alt or _("A picture"), PICTURE_WIDTH)
     return typesetting.block(passage.kind, said) + (f"<figure>{image}</figure>" if image else "")
