@@ -20,7 +20,7 @@ Subject = Passage | CastMember
 
 class State(StrEnum):
     DESCRIBING = "describing"
-    WAITING = "waiting"
+    QUEUED = "queued"
     PAINTING = "painting"
     FAILED = "failed"
     UNAIDED = "unaided"  # It is done, without the portraits that should have guided it.
@@ -32,7 +32,7 @@ class Painting:
     member_id: int | None  # None if the narrator chose it.
     prompt: str = ""  # Empty until the narrator has written it.
     alt: str = ""
-    state: State = State.WAITING
+    state: State = State.QUEUED
     ahead: int = 0
     failure: str = ""
     task: asyncio.Task[None] | None = None

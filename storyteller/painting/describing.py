@@ -16,7 +16,7 @@ from storyteller.painting.models import art_of
 
 QUOTED = 1200  # Characters of the passage.
 LOOKS = 300  # Characters of each appearance.
-MAX_TOKENS, VERDICT_TOKENS = 220, 24
+MAX_TOKENS, VERDICT_TOKENS = 200, 24
 TEMPERATURE = 0.3
 SECONDS = 600.0  # Nobody is held up by it, so it can sit out a run of narrations.
 
@@ -37,10 +37,11 @@ LENGTHS = {
 
 JUDGING = (
     "Stop narrating. This is the last passage:\n{passage}\n\n"
-    "What is it mostly? Answer in JSON, with one of: {kinds}."
+    "What kind of passage is it? Answer in JSON, with one of: {kinds}."
 )
-PLAIN_KINDS = ("conversation", "thinking", "small action")
-SIGHTS = ("new place", "new creature", "dramatic event")
+# The smallest models always give the first. They then paint whenever they may, and not never.
+SIGHTS = ("landscape", "creature", "action")
+KINDS = (*SIGHTS, "dialogue", "thought")
 
 _SPEECH = re.compile(r'"[^"]*"|“[^”]*”|«[^»]*»|「[^」]*」')
 
@@ -51,7 +52,7 @@ def _schema(**properties: Any) -> dict[str, Any]:
 
 
 SCHEMA = _schema(**{name: {"type": "string", "maxLength": most} for name, most in LENGTHS.items()})
-VERDICT = _schema(mostly={"type": "string", "enum": [*PLAIN_KINDS, *SIGHTS]})
+VERDICT = _schema(kind={"type": "string", "enum": list(KINDS)})
 
 
 class Description(NamedTuple):
@@ -98,12 +99,11 @@ def as_alt(prompt: str) -> str:
 
 
 def judging(passage: Passage) -> str:
-    kinds = ", ".join(PLAIN_KINDS + SIGHTS)
-    return JUDGING.format(passage=_start(passage.text, QUOTED), kinds=kinds)
+    return JUDGING.format(passage=_start(passage.text, QUOTED), kinds=", ".join(KINDS))
 
 
 def is_worth_painting(answer: str) -> bool:
-    return fields_of(answer).get("mostly") in SIGHTS
+    return fields_of(answer).get("kind") in SIGHTS
 
 
 def _looks(someone: CastMember, most: int) -> str:

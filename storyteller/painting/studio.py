@@ -41,7 +41,7 @@ async def commission(
     own = sum(each.member_id == painting.member_id for each in others)
     if own >= MOST_EACH or len(others) >= MOST_IN_ALL:
         return _("Too many pictures are waiting. Try again once one has been painted.")
-    painting.state = State.DESCRIBING if describe else State.WAITING
+    painting.state = State.DESCRIBING if describe else State.QUEUED
     board.pin(painting)
     painting.task = background.start(_see_through(painting, server, describe))
     return ""
@@ -98,7 +98,7 @@ async def _paint(painting: Painting, server: PictureServer) -> bool:
     ticket = Ticket(
         Priority.NARRATION,
         member_id=painting.member_id,
-        on_place=lambda ahead: board.update(painting, State.WAITING, ahead),
+        on_place=lambda ahead: board.update(painting, State.QUEUED, ahead),
     )
     async with _queues[Link(server.url).server].turn(ticket):
         board.update(painting, State.PAINTING)

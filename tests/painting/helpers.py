@@ -13,7 +13,7 @@ SCENE = {
     "caption": "The keeper trims the lamp.",
 }
 WRITTEN = "a keeper, trimming the lamp, a lighthouse, a stormy dusk"
-STRIKING, DULL = {"mostly": "new place"}, {"mostly": "conversation"}
+STRIKING, DULL = {"kind": "landscape"}, {"kind": "dialogue"}
 
 
 def asked(standin, like):

@@ -15,7 +15,6 @@ Graph = dict[str, dict[str, Any]]
 LONGEST = 500_000  # Characters.
 MOST_NODES = 500
 REFERENCES = tuple(f"reference_{number + 1}" for number in range(MOST_REFERENCES))
-# SillyTavern's names, so that a workflow made for it needs no change.
 NAMES = (
     *("prompt", "negative_prompt", "seed", "width", "height", "model"),
     *("steps", "scale", "sampler", "scheduler", "denoise", *REFERENCES),
