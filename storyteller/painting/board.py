@@ -35,6 +35,7 @@ class Painting:
     state: State = State.QUEUED
     ahead: int = 0
     failure: str = ""
+    can_stop: bool = True
     task: asyncio.Task[None] | None = None
     # So that a page left open over a restart can't cancel some newer painting.
     mark: str = field(default_factory=lambda: secrets.token_hex(8))

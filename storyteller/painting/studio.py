@@ -61,8 +61,9 @@ def forget_all() -> None:
 
 def _end(painting: Painting) -> None:
     board.unpin(painting)
-    # A second cancel would cut short its word to the server.
-    if painting.task and not painting.task.cancelling():
+    # A server that can't stop keeps its turn, or cancelled work would pile up in it. And a second
+    # cancel would cut short our word to one that can.
+    if painting.task and painting.can_stop and not painting.task.cancelling():
         painting.task.cancel()
 
 
@@ -100,10 +101,16 @@ async def _paint(painting: Painting, server: PictureServer) -> bool:
         member_id=painting.member_id,
         on_place=lambda ahead: board.update(painting, State.QUEUED, ahead),
     )
+
+    def on_start(found: painters.Findings) -> None:
+        painting.can_stop = found.can_stop
+
     async with _queues[Link(server.url).server].turn(ticket):
         board.update(painting, State.PAINTING)
         order = await in_thread(easel.order_for, painting, server)
-        data, found = await painters.paint(easel.setup_of(server), order)
+        data, found = await painters.paint(easel.setup_of(server), order, on_start)
+    if painting not in board.under_way():
+        return False
     await in_thread(easel.hang, painting, order, data, server)
     is_unaided = bool(order.references) and not found.references
     return is_unaided and await in_thread(easel.is_news, painting.subject, server)

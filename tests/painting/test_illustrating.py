@@ -161,6 +161,20 @@ def test_another_device_sees_a_painting_and_can_cancel_it(easel, device, open_st
     assert not device.story.pictures.exists()
 
 
+def test_a_server_that_cannot_stop_is_left_to_finish_before_it_gets_more(easel, device, hold):
+    easel.hold = hold
+    paint(device, "cancelled")
+    until(lambda: easel.painted)
+    withdraw(device, hears(device, "Painting…"))
+
+    paint(device, "wanted")
+    hears(device, "Waiting for 1 other picture")
+    hold.set()
+
+    hears_of_none(device)
+    assert [picture.prompt for picture in device.story.pictures.all()] == ["wanted"]
+
+
 def test_the_queue_goes_round_the_members_and_is_bounded(easel, open_story, hold):
     easel.hold, ann, ben = hold, householder(), member("ben")
     story = build_story(studio.MOST_EACH + 4, owner=ann)

@@ -31,12 +31,15 @@ async def check(setup: Setup) -> Findings:
         raise PainterLink.to(setup).silent() from None
 
 
-async def paint(setup: Setup, order: Order) -> tuple[bytes, Findings]:
+async def paint(
+    setup: Setup, order: Order, on_start: Callable[[Findings], object] = lambda found: None
+) -> tuple[bytes, Findings]:
     """One picture, still to be decoded; or raise EngineError. Spare references are left out."""
     painter = _PAINTERS[setup.kind](setup)
     try:
         async with asyncio.timeout(setup.seconds):
             found = await painter.check()
+            on_start(found)
             order = replace(order, references=order.references[: found.references])
             return await painter.paint(order, found), found
     except TimeoutError:

@@ -33,7 +33,7 @@ class Automatic1111:
                 % {"server": self.link.name}
             )
         if is_cpp:
-            return Findings(CPP, models, MOST_REFERENCES)
+            return Findings(CPP, models, MOST_REFERENCES, can_stop=False)
         return Findings(WEB_UI, models, 0)
 
     async def paint(self, order: Order, found: Findings) -> bytes:

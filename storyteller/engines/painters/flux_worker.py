@@ -34,7 +34,7 @@ class FluxWorker:
                 % {"server": self.link.name}
             )
         await asyncio.to_thread(self._folder)
-        return Findings("Open Dungeon’s FLUX worker", backends, REFERENCES)
+        return Findings("Open Dungeon’s FLUX worker", backends, REFERENCES, can_stop=False)
 
     async def paint(self, order: Order, found: Findings) -> bytes:
         setup = self.setup

@@ -43,6 +43,7 @@ class Findings:
     program: str
     models: Sequence[str]
     references: int  # How many it takes with one picture.
+    can_stop: bool = True  # Otherwise it finishes a picture, whoever is still waiting for it.
 
 
 class Painter(Protocol):
