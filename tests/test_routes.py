@@ -145,7 +145,7 @@ def home(settings, transactional_db):
     story.passages.filter(pk=ids["passage_id"]).update(text=SECRET)
     for rows in (story.documents, story.save_points, story.branches):
         rows.update(name=SECRET)
-    cover = pictures.keep(cleaning.clean(picture()))
+    cover = pictures.keep(cleaning.clean(picture((61, 91))))  # Unlike any in a full story.
     scenario = Scenario.objects.create(owner=people["author"], title=SECRET, picture=cover)
     Story.objects.update(cover=cover)
     for shared in (story, scenario):
