@@ -116,32 +116,47 @@ def in_library(
     return page, None
 
 
-def passages(line: Line, ids: list[int], query: Query, *, everywhere: bool) -> Iterator[Hit]:
-    """Those that may be shown, whether or not they match."""
-    with connection.cursor() as cursor:
-        cursor.execute(_PASSAGES, [json.dumps(ids), line.story_id, everywhere, line.depth])
-        rows = cursor.fetchall()
-    for pk, turn, kind, depth, is_on_line, is_lone_take, storyline, text in rows:
-        if is_on_line:
-            elsewhere = _("Undone") if depth > line.depth else ""
-        elif is_lone_take:
-            elsewhere = _("Another take")
-        elif storyline:
-            elsewhere = _("Kept storyline: %(name)s") % {"name": storyline}
-        else:
-            elsewhere = _("Kept storyline")
-        text = composed(text)
-        yield Hit(pk, turn, kind in INPUTS, elsewhere, text, query.spans(text))
+def passage(line: Line, passage_id: int, query: Query, *, everywhere: bool) -> Hit | None:
+    """If it may be shown, whether or not it matches."""
+    for *facts, text in _rows(line, [passage_id], everywhere):
+        return _hit(line, facts, text := composed(text), query.spans(text))
+    return None
 
 
 def _first(story: Shelved, ids: Iterable[int], query: Query, everywhere: bool, count: int) -> Found:
-    line, ids, size = Line(story.pk, story.depth), iter(ids), count + 1
-    hits: list[Hit] = []
-    while len(hits) <= count and (batch := list(islice(ids, size))):
-        shown = passages(line, batch, query, everywhere=everywhere)
-        hits += islice((hit for hit in shown if hit.spans), count + 1 - len(hits))
-        size = min(size * 2, LARGEST_BATCH)
+    line = Line(story.pk, story.depth)
+    hits = list(islice(_matches(line, iter(ids), query, everywhere, count + 1), count + 1))
     return Found(story, hits[:count], len(hits) > count)
+
+
+def _matches(
+    line: Line, ids: Iterator[int], query: Query, everywhere: bool, size: int
+) -> Iterator[Hit]:
+    """The index only offers candidates. Their place and their text decide."""
+    while batch := list(islice(ids, size)):
+        for *facts, text in _rows(line, batch, everywhere):
+            if spans := query.spans(text := composed(text)):
+                yield _hit(line, facts, text, spans)
+        size = min(size * 2, LARGEST_BATCH)
+
+
+def _rows(line: Line, ids: list[int], everywhere: bool) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(_PASSAGES, [json.dumps(ids), line.story_id, everywhere, line.depth])
+        return list(cursor.fetchall())
+
+
+def _hit(line: Line, facts: list[Any], text: str, spans: list[Span]) -> Hit:
+    pk, turn, kind, depth, is_on_line, is_lone_take, storyline = facts
+    if is_on_line:
+        elsewhere = _("Undone") if depth > line.depth else ""
+    elif is_lone_take:
+        elsewhere = _("Another take")
+    elif storyline:
+        elsewhere = _("Kept storyline: %(name)s") % {"name": storyline}
+    else:
+        elsewhere = _("Kept storyline")
+    return Hit(pk, turn, kind in INPUTS, elsewhere, text, spans)
 
 
 def _readable(member_id: int) -> QuerySet[Story, Any]:

@@ -17,7 +17,7 @@ EXCERPT = 4000
 # Noncharacters, which carry the marks through escaping and Markdown.
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
 _EMPHASIS = re.compile(r"\*+|\b_+|_+\b")
-_BREAK = re.compile(rf"{sentences.GAP}|\n")
+_BREAK = re.compile(rf"{sentences.GAP}(?![a-z])|\n")
 
 
 def snippet(text: str, spans: Sequence[Span]) -> SafeString:
@@ -44,7 +44,7 @@ def _around(text: str, spans: Sequence[Span], room: int) -> str:
     first, last = spans[max(range(len(spans)), key=variety)] if spans else (0, 0)
     start, opening = max(0, first - room // 3) if len(text) > room else 0, ""
     if start:
-        if sentence := _BREAK.search(text, start, first):
+        if (sentence := _BREAK.search(text, start, first + 1)) and sentence.end() <= first:
             start = sentence.end()
         else:
             start, opening = text.find(" ", start, first) + 1 or start, "…"

@@ -59,10 +59,10 @@ class Query:
         spelled = f" {spell(text)} "
         found: list[Span] = []
         for part in self.parts:
-            places = [each.span(1) for each in islice(part.pattern.finditer(spelled), MOST_MARKS)]
-            if not places:
+            if not (match := part.pattern.search(spelled)):
                 return []
-            found += places
+            matches = part.pattern.finditer(spelled, match.start())
+            found += (each.span() for each in islice(matches, MOST_MARKS))
         ends = spelled_ends(text)
         spans: list[Span] = []
         for first, last in sorted(found):
@@ -90,5 +90,8 @@ def _part(spelled: str, is_exact: bool) -> Part:
     if not is_exact and len(words[0]) > 1 and script in _JOINED:
         joined = _JOINED[script].split()
         terms[0] = "({})".format(" OR ".join(f'"{each}{terms[0][1:]}' for each in ["", *joined]))
-        pattern = f"(?:{'|'.join(joined)})?{pattern}"
-    return Part(" AND ".join(dict.fromkeys(terms)), re.compile(rf"\s({pattern})(?=\s)"))
+        pattern = rf"(?<=\s)(?:{'|'.join(joined)})?{pattern}"
+    else:
+        # A pattern that opens with plain letters is found several times as fast.
+        pattern = pattern.replace(words[0], rf"{words[0]}(?<=\s{words[0]})", 1)
+    return Part(" AND ".join(dict.fromkeys(terms)), re.compile(rf"{pattern}(?=\s)"))

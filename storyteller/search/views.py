@@ -93,7 +93,7 @@ def look(request: MemberRequest, story_id: int, passage_id: int) -> HttpResponse
     story, query = readable(request, story_id), Asked.by(request).query
     with snapshot():
         now = current(story_id)
-        hit = next(finding.passages(now.line, [passage_id], query, everywhere=story.may_play), None)
+        hit = finding.passage(now.line, passage_id, query, everywhere=story.may_play)
         before = Passage.objects.filter(children=passage_id, depth__gt=0).first() if hit else None
         onward = Passage.objects.filter(parent=passage_id, last_read=True)
         if hit and not hit.elsewhere:

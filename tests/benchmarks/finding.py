@@ -16,6 +16,7 @@ from tests.device import Device
 from tests.factories import Player, build_story
 
 TIMED = 20
+PATIENCE = 3  # Seconds, for each figure.
 TARGET_TURNS = 10_000
 TURNS_EACH = 50
 # The kind of search, its words, and whether they are there.
@@ -86,6 +87,14 @@ def _library(wire, count):
         report(kind, "/search/", is_there, q=words)
 
 
+def _times(wire, address):
+    """A slow one is not worth twenty goes."""
+    spent = 0
+    while spent < PATIENCE:
+        yield (taken := seconds(wire.get, address))
+        spent += taken
+
+
 def _reporter(wire):
     empty = wire.empty_view()
     show("An empty view", f"{empty * 1000:.1f} ms")
@@ -93,7 +102,7 @@ def _reporter(wire):
     def report(figure, path, has_results, target="", **asked):
         address = f"{path}?{urlencode(asked)}"
         assert ("<mark>" in wire.get(address)) == has_results, figure
-        taken = median(seconds(wire.get, address) for _ in range(TIMED))
+        taken = median(islice(_times(wire, address), TIMED))
         show(figure, f"{taken * 1000:.1f} ms, {taken / empty:.1f}×", target)
 
     return report
