@@ -43,8 +43,8 @@ def _waves(chance: Random, y: int) -> str:
 def _pines(chance: Random, y: int) -> str:
     trees, x = [f"L-6 {y + 4}"], -6
     while x < WIDTH:
-        half = chance.randint(2, 4) + (y - 90) // 20
-        tall = half * chance.randint(3, 5)
+        half = chance.randint(3, 6) + (y - 90) // 14
+        tall = half * chance.randint(20, 30) // 10
         trees.append(f"l{half} -{tall}l{half} {tall}")
         x += half * 2
     return "".join(trees)

@@ -25,10 +25,15 @@ class StoryQuerySet(models.QuerySet["Story"]):
     def with_bookmark(self) -> Self:
         """For a list: where each story is being read, and none of its long texts."""
         blank = models.Value("", models.TextField())
+        told = models.Case(
+            # An adjustment of the world is no glimpse of the story.
+            models.When(head__passage__kind="adjustment", then="head__passage__parent__text"),
+            default="head__passage__text",
+        )
         return self.only("title", "cover", "binned_at").annotate(
             played_at=models.F("head__played_at"),
             turn=models.F("head__passage__turn"),
-            words=Left(Coalesce(NullIf("head__passage__text", blank), "premise"), 240),
+            words=Left(Coalesce(NullIf(told, blank), "premise"), 240),
         )
 
 

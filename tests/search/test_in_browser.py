@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from stories.models import Head
 from tests.browser import PHONE
 from tests.factories import Player, build_story, new_story
+from tests.household.family import QUICK_HASHER, householder, member, phone
 
 
 def test_i_can_search_look_and_go_there_by_keyboard(page, narrator):
@@ -14,7 +15,8 @@ def test_i_can_search_look_and_go_there_by_keyboard(page, narrator):
     page.get_by_label("Your move").press_sequentially("a/b")
     expect(page.get_by_label("Your move")).to_have_value("a/b")
 
-    page.locator("#scroller").press("/")
+    page.get_by_label("Your move").clear()
+    page.keyboard.press("/")
     expect(page.get_by_label("Words to find")).to_be_focused()
     page.keyboard.type("tale")
     page.get_by_role("button", name="More results").press("Enter")
@@ -44,6 +46,27 @@ def test_the_library_leads_from_a_word_to_its_passage_on_a_phone(browser, narrat
 
     expect(page.locator("dialog mark")).to_have_text("otter")
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_a_reader_can_search_and_look_but_not_go(settings, browser, narrator):
+    settings.PASSWORD_HASHERS = QUICK_HASHER
+    householder()
+    story = new_story("An otter dives.")
+    guest = phone(story.shares.create(member=member("guest")).member)
+    page, cookie = browser.new_page(), guest.cookies[settings.SESSION_COOKIE_NAME]
+    page.context.add_cookies(
+        [{"name": cookie.key, "value": cookie.value, "domain": "127.0.0.1", "path": "/"}]
+    )
+    page.goto(story.get_absolute_url())
+
+    page.get_by_label("Search this story").click()
+    page.get_by_label("Words to find").fill("otter")
+    page.locator(".hit").click()
+
+    expect(page.locator("#dialog button")).to_have_text(["Close"])
+    page.keyboard.press("Escape")
+    page.get_by_label("Close the panel").click()
+    expect(page.get_by_label("Search this story")).to_be_focused()
 
 
 def test_a_recap_stays_dismissed_until_the_next_absence_and_goes_with_a_move(page, narrator):

@@ -180,6 +180,12 @@ def test_one_tap_continues_the_latest_story(client):
     assert (button.text(), button.attributes["href"]) == ("Continue", story.get_absolute_url())
 
 
+def test_a_card_shows_the_story_and_not_an_adjustment(client):
+    Player(opening="Dawn.").adjust("Gold: 3")
+
+    assert Html(client.get("/").text).css_first(".words").text().strip() == "Dawn."
+
+
 def test_a_title_that_is_not_there_offers_a_search_of_the_text(client):
     new_story("An otter & a stoat.")
 
