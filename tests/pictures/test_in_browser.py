@@ -1,5 +1,6 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
 from stories.pictures import scenes
@@ -122,3 +123,27 @@ def test_the_gallery_and_its_dialogs_pass_axe_and_fit_a_phone(browser, narrator,
     check("What it shows")
     reader.press("Close", "Mara")
     check("Appearance")
+
+
+PASTE = """(box, bytes) => {
+  const clipboardData = new DataTransfer();
+  clipboardData.items.add(new File([new Uint8Array(bytes)], "image.png", { type: "image/png" }));
+  box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+}"""
+
+
+def test_a_pasted_portrait_comes_beside_its_players_moves(page, narrator):
+    player = Player()
+    player.play("a")
+    player.story.shares.create(member=User.objects.create(username="Sam"), may_play=True)
+    reader = Reader(page).open(player.story)
+    reader.press("Your character", "Portrait")
+    page.get_by_label("Appearance").fill("Red all over.")
+
+    page.get_by_label("Appearance").evaluate(PASTE, list(plain()))
+
+    expect(page.locator(".by .face")).to_have_count(1)
+    assert player.story.cast.get(is_persona=True).appearance == "Red all over."
+    reader.press("Close")
+    reader.box.evaluate(PASTE, 51 * 2**20)
+    expect(page.locator("#notice")).to_contain_text("limit of 50 MB")
