@@ -252,7 +252,7 @@ def test_save_points_and_storylines_are_restored_renamed_and_discarded(reader, s
     page.keyboard.press("Enter")
     cards.filter(has_text="The other way").get_by_text("Restore").click()
     reader.shows(OPENING, "a", "Other")
-    cards.filter(has_text="Runs to turn 3").get_by_text("Discard").click()
+    cards.filter(has_text="Turns 2–3").get_by_text("Discard").click()
 
     expect(page.get_by_role("dialog")).to_contain_text(re.compile("2 turns.*By the bell", re.S))
     page.get_by_role("dialog").get_by_role("button", name="Discard").click()
