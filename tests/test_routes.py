@@ -276,7 +276,7 @@ def test_ids_from_another_story_do_nothing_under_one_of_your_own(home, narrator,
 
     def reaches(client, path, **fields):
         """Whether their story was shown or changed, or one of its passages was taken over."""
-        shown = client.get(path).text
+        shown = client.get(path).content.decode(errors="replace")  # It may be a picture.
         with undone("POST"):
             shown += client.post(path, fields).text
             taken = Story.objects.filter(pk=mine.pk, head__passage__story=home.story).exists()
