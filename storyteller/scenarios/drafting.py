@@ -131,7 +131,7 @@ def errand_for(idea: str) -> errands.Errand:
 
 
 def read(answer: str) -> document.Scenario | None:
-    """As much as is whole and of the right kind. None if there is no premise and no opening."""
+    """What is whole, new and of the right kind. None if there is no premise and no opening."""
     try:
         # A server that ignores the schema may let the model put words or a fence around the JSON.
         given = from_json(answer[max(answer.find("{"), 0) :].encode(), partial_mode=True)
@@ -139,6 +139,7 @@ def read(answer: str) -> document.Scenario | None:
         return None
     if not isinstance(given, dict):
         return None
+    given = {name: it for name, it in given.items() if name == "genres" or it != EXAMPLE.get(name)}
     premise, opening = _text(given.get("premise")), _text(given.get("opening_scene"))
     if not (premise or opening):
         return None

@@ -58,6 +58,7 @@ def test_what_is_whole_of_a_cut_answer_is_kept(client, narrator, standin, draft)
     [
         (Reply("I would rather not."), "was not a scenario"),
         (Reply('{"premise": 7, "opening_scene": null}'), "was not a scenario"),
+        (Reply(json.dumps(drafting.EXAMPLE)), "was not a scenario"),
         (Reply(status=500), "unexpectedly stopped"),
     ],
 )
