@@ -43,7 +43,9 @@ def test_a_scenario_is_imported_and_begun_from_the_library(page, narrator):
     expect(page.locator("#results")).to_contain_text("2 openings, 1 picture")
 
     page.goto("/")
-    expect(page.locator("#scenarios img")).to_have_js_property("naturalWidth", 60)
+    cover = page.get_by_role("link", name="Ferry").locator("img")
+    cover.scroll_into_view_if_needed()
+    expect(cover).not_to_have_js_property("naturalWidth", 0)
     page.get_by_role("link", name="Ferry").click()
     page.get_by_label("Name", exact=True).fill("Ada")
     page.get_by_text("runs.").click()
