@@ -24,6 +24,7 @@ class Note:
     score: float | None = None
     passage_id: int | None = None  # The passage that it came from.
     depth: int = 0  # That of its anchor, or 0 if it holds for the whole story.
+    picture: str = ""  # The digest of one that is shown before the text.
 
     @property
     def kind(self) -> str:

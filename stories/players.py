@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from stories.models import Character, Story, StoryShare
+from stories.models import CastMember, Character, Picture, Story, StoryShare
 from stories.prepared import prepared
 
 
@@ -80,7 +80,12 @@ def _story(story_id: int) -> QuerySet[Any]:
     past = Character.objects.filter(
         Q(member=None) | ~Q(member=OuterRef("owner")), story=OuterRef("pk")
     )
-    return Story.objects.filter(pk=story_id).annotate(has_guests=Exists(guests) | Exists(past))
+    # Asked here, so that a prompt makes no query for pictures in a story that has none.
+    attached = Picture.objects.filter(story=OuterRef("pk"))
+    portraits = CastMember.objects.filter(story=OuterRef("pk")).exclude(portrait="")
+    return Story.objects.filter(pk=story_id).annotate(
+        has_guests=Exists(guests) | Exists(past), has_pictures=Exists(attached) | Exists(portraits)
+    )
 
 
 @prepared

@@ -16,6 +16,14 @@ class PainterKind(StrEnum):
     FLUX_WORKER = "flux-worker"
 
 
+class Vision(StrEnum):
+    """When the narrator is shown pictures."""
+
+    ASKED = "asked"
+    TRUSTED = "trusted"  # Unless its server says that it can't see.
+    NEVER = "never"
+
+
 @dataclass(frozen=True)
 class Sampling:
     temperature: float = 0.8

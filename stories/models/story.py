@@ -55,6 +55,7 @@ class Story(models.Model):
     # For the member whom `readable_by` found it for.
     is_mine: bool
     may_play: bool
+    has_pictures: bool  # From `players.with_players`.
 
     objects = StoryQuerySet.as_manager()
 

@@ -39,6 +39,7 @@ class Guard:
 
     def __init__(self, link: Link, model: str, embedding: bool, native: bool) -> None:
         self.longest_context: int | None = None
+        self.sees: bool | None = None
         self._native = native
         self._link = link
         self._model = model
@@ -67,7 +68,7 @@ class Guard:
                 entry = await ollama_models.find(self._link, self._model)
                 model = await ollama_models.describe(self._link, entry)
                 require_role(model, self._embedding)
-                self.longest_context = model.context
+                self.longest_context, self.sees = model.context, model.sees
             self._vetted = True
         elif self._version and self._version < LOCAL_SUFFIX_SINCE:
             await ollama_models.find(self._link, self._model)

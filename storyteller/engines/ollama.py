@@ -39,6 +39,10 @@ class OllamaEngine:
         except EngineError:
             return False
 
+    async def sees(self) -> bool | None:
+        async with self._guard.name():
+            return self._guard.sees
+
     def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
         return self._relay(self._link, request, self._pieces(request))
 
@@ -70,7 +74,7 @@ class OllamaEngine:
             options["stop"] = list(request.stop)
         body = {
             "model": model,
-            "messages": replies.messages(request),
+            "messages": _messages(request),
             "stream": True,
             "think": False,
             # Otherwise Ollama drops part of a long prompt, and says nothing.
@@ -96,6 +100,16 @@ class OllamaEmbedder:
             body = {"model": model, "input": texts, "keep_alive": KEEP_ALIVE}
             answer = await self._link.ask("/api/embed", body, vectors.EMBED_SECONDS)
         return answer["embeddings"]
+
+
+def _messages(request: Request) -> list[dict[str, Any]]:
+    """Ollama puts a picture before all the text of its message, so each begins a new one."""
+    return [
+        {"role": message.role, "content": text}
+        | ({"images": [replies.encoded(request, picture)]} if picture else {})
+        for message in request.messages
+        for picture, text in message.runs
+    ]
 
 
 def _finish(line: dict[str, Any]) -> Finish:

@@ -126,6 +126,7 @@ async def describe(link: Link, entry: dict[str, Any]) -> ModelInfo:
             context=failures.count(
                 facts.get(f"{facts.get('general.architecture')}.context_length")
             ),
+            sees="vision" in able if shown.get("capabilities") else None,
         )
 
 

@@ -5,12 +5,13 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import asdict
 from typing import Any
+from urllib.parse import quote
 
 from storyteller.engines import failures, policy, replies, vectors
 from storyteller.engines.failures import count
 from storyteller.engines.guard import Guard
 from storyteller.engines.link import Link
-from storyteller.engines.protocol import Finish, ModelInfo, Request
+from storyteller.engines.protocol import Finish, Message, ModelInfo, Request
 
 # The API does not say what a model is for, so its name has to.
 _EMBEDDING_NAME = re.compile(r"embed|minilm|mpnet|(?<![a-z0-9])(bge|gte|e5)-", re.IGNORECASE)
@@ -25,6 +26,21 @@ class OpenAIEngine:
 
     async def is_loaded(self) -> bool:
         return True  # The API cannot say, and most such servers load their model as they start.
+
+    async def sees(self) -> bool | None:
+        async with self._guard.name() as model:
+            if self._guard.sees is not None:  # It is Ollama.
+                return self._guard.sees
+            try:
+                # Only llama.cpp says. One that serves several models loads this one first.
+                path = f"/props?model={quote(model, safe='')}"
+                props = await self._link.ask(path, seconds=replies.NEXT_WORD_SECONDS)
+            except (failures.Garbled, failures.Rejected) as error:
+                if isinstance(error, failures.Rejected) and error.status == 503:
+                    raise  # It is still loading.
+                return None
+        modalities = props.get("modalities")
+        return modalities.get("vision") is True if isinstance(modalities, dict) else None
 
     def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
         return self._relay(self._link, request, self._pieces(request))
@@ -100,7 +116,7 @@ async def embed(link: Link, model: str, texts: Sequence[str]) -> list[list[float
 def _body(model: str, request: Request) -> dict[str, Any]:
     body = asdict(request.sampling) | {
         "model": model,
-        "messages": replies.messages(request),
+        "messages": [{"role": m.role, "content": _content(m, request)} for m in request.messages],
         "max_tokens": replies.max_tokens(request),
         "repetition_penalty": request.sampling.repeat_penalty,  # vLLM's name for it.
         "repeat_last_n": replies.REPEAT_RANGE,
@@ -114,6 +130,18 @@ def _body(model: str, request: Request) -> dict[str, Any]:
         schema = {"name": "answer", "strict": True, "schema": dict(request.schema)}
         body["response_format"] = {"type": "json_schema", "json_schema": schema}
     return body
+
+
+def _content(message: Message, request: Request) -> str | list[dict[str, Any]]:
+    if not message.pictures:
+        return message.content
+    parts: list[dict[str, Any]] = []
+    for picture, text in message.runs:
+        if picture:
+            url = f"data:image/jpeg;base64,{replies.encoded(request, picture)}"
+            parts.append({"type": "image_url", "image_url": {"url": url}})
+        parts.append({"type": "text", "text": text})
+    return parts
 
 
 def _finish(cut: bool, figures: dict[str, Any]) -> Finish:

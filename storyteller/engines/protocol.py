@@ -27,6 +27,15 @@ class Choice:
 class Message:
     role: Literal["system", "user", "assistant"]
     content: str
+    pictures: tuple[tuple[int, str], ...] = ()  # Where each stands in the content, and its name.
+
+    @property
+    def runs(self) -> list[tuple[str, str]]:
+        """In order, each picture's name with the text after it. The first may have no picture."""
+        starts = [(0, ""), *self.pictures]
+        ends = [*(at for at, _name in self.pictures), len(self.content)]
+        runs = [(name, self.content[at:end]) for (at, name), end in zip(starts, ends, strict=True)]
+        return runs[1:] if self.pictures and not runs[0][1] else runs
 
 
 @dataclass(frozen=True)
@@ -36,6 +45,7 @@ class Request:
     sampling: Sampling = field(default_factory=Sampling)
     stop: Sequence[str] = ()
     schema: Mapping[str, Any] | None = None
+    jpegs: Mapping[str, bytes] = field(default_factory=dict)  # The messages' pictures, by name.
 
 
 @dataclass(frozen=True)
@@ -57,6 +67,7 @@ class ModelInfo:
     size: int | None = None  # In bytes.
     embedding: bool = False  # Otherwise it chats.
     context: int | None = None  # The longest that it can use.
+    sees: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -118,6 +129,9 @@ class Engine(Protocol):
 
     async def is_loaded(self) -> bool:
         """Whether the model can start reading at once."""
+
+    async def sees(self) -> bool | None:
+        """Whether the model takes pictures, or None if its server won't say; or EngineError."""
 
     def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
         """Yield the reply's text, without thinking, and then one Finish; or raise EngineError.

@@ -1,6 +1,7 @@
 """What holds for every server's reply: no thinking, a proper end, and bounds on time and size."""
 
 import asyncio
+import base64
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -39,8 +40,8 @@ def max_bytes(request: Request) -> int:
     return 2 * MAX_LINE + 4096 * max_tokens(request)
 
 
-def messages(request: Request) -> list[dict[str, str]]:
-    return [{"role": message.role, "content": message.content} for message in request.messages]
+def encoded(request: Request, picture: str) -> str:
+    return base64.b64encode(request.jpegs[picture]).decode()
 
 
 class Relay:

@@ -45,6 +45,7 @@ class HouseholdForm(TuningForm[HouseholdNarrator]):
             *TUNING,
             "url",
             "ca_file",
+            "vision",
             "embedding_kind",
             "embedding_url",
             "embedding_model",
@@ -65,6 +66,10 @@ class HouseholdForm(TuningForm[HouseholdNarrator]):
         help_texts = {
             "url": _("This computer, or one on your network. Public addresses are refused."),
             "ca_file": _("For https with your household’s own certificate: a PEM file’s path."),
+            "vision": _(
+                "Ollama and llama.cpp say whether a model can see; LM Studio and vLLM do not. "
+                "A narrator that is not shown a picture is told its description."
+            ),
             "embedding_url": _("Leave it empty for the narrator’s Ollama, or this computer’s."),
             "embedding_model": _("An embedding model that Ollama holds, such as all-minilm."),
             "summary_url": _(
@@ -80,6 +85,7 @@ class HouseholdForm(TuningForm[HouseholdNarrator]):
         self.missing: list[Offer] = []  # To download before this can be saved.
         self.initial.update(_as_shown(row))
         self.show_defaults(DEFAULT_CONTEXT, DEFAULT_REPLY_LENGTH, Sampling())
+        self.fields["vision"].required = False
         # The page asks for the server's own list once it has loaded.
         self.fields["model"].widget.choices = model_options([], self["model"].value())
         self.fields["url"].widget.attrs["placeholder"] = engines.default_ollama_url()
@@ -98,6 +104,9 @@ class HouseholdForm(TuningForm[HouseholdNarrator]):
         """The address, CA file and key for the narrator's server; or raise EngineError."""
         url = tidy(self._typed("url") or engines.default_ollama_url())
         return url, self._typed("ca_file"), self._key("api_key", url == self.saved.url)
+
+    def clean_vision(self) -> str:
+        return self.cleaned_data["vision"] or self.saved.vision
 
     def clean(self) -> None:
         if self.errors:

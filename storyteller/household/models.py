@@ -6,12 +6,17 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from storyteller.options import Kind, Sampling
+from storyteller.options import Kind, Sampling, Vision
 
 KINDS = [
     (Kind.BUILT_IN.value, _("Built-in")),
     (Kind.OLLAMA.value, _("Ollama")),
     (Kind.OPENAI.value, _("llama.cpp, LM Studio or vLLM")),
+]
+VISIONS = [
+    (Vision.ASKED.value, _("If its server says that it can see")),
+    (Vision.TRUSTED.value, _("Also if its server does not say")),
+    (Vision.NEVER.value, _("Never")),
 ]
 DEFAULT_CONTEXT = 4096
 DEFAULT_REPLY_LENGTH = 200
@@ -64,6 +69,12 @@ class HouseholdNarrator(Tuning):
     url = models.CharField(_("address"), max_length=500, blank=True)
     ca_file = models.CharField(_("CA file"), max_length=1000, blank=True)
     api_key = models.CharField(_("API key"), max_length=1000, blank=True)
+    vision = models.CharField(
+        _("show pictures to the narrator"),
+        max_length=9,
+        choices=VISIONS,
+        default=Vision.ASKED.value,
+    )
 
     embedding_kind = models.CharField(max_length=20, choices=KINDS[:2], blank=True)
     embedding_url = models.CharField(_("address"), max_length=500, blank=True)

@@ -10,6 +10,7 @@ from storyteller.household.models import (
     HouseholdNarrator,
     StoryNarrator,
 )
+from storyteller.options import Vision
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Narrator:
     sampling: Sampling
     embedding: Choice | None
     summariser: Choice | None  # None where the narrator writes its own summaries.
+    vision: Vision = Vision.ASKED
 
 
 _household = prepared(lambda: HouseholdNarrator.objects.order_by("pk")[:1])
@@ -53,6 +55,7 @@ def combine(household: HouseholdNarrator, story: StoryNarrator | None = None) ->
         sampling=story.sampling_over(household.sampling_over(Sampling())),
         embedding=_embedding(household),
         summariser=_summariser(household, choice),
+        vision=_vision(household, choice),
     )
 
 
@@ -62,6 +65,12 @@ def clamp(context: int, trained: int | None) -> int:
 
 def longest_reply(context: int) -> int:
     return context // 2
+
+
+def _vision(household: HouseholdNarrator, narrator: Choice) -> Vision:
+    """The owner's word that a model can see is about the household's, and no other."""
+    is_another = household.vision == Vision.TRUSTED and narrator.model != household.model
+    return Vision.ASKED if is_another else Vision(household.vision)
 
 
 def _embedding(household: HouseholdNarrator) -> Choice | None:

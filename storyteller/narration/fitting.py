@@ -20,7 +20,9 @@ from storyteller.engines.protocol import Choice, EngineError, Message, Overflow,
 from storyteller.narration.meter import Meter
 from storyteller.narration.model import model_for
 from storyteller.narration.models import Window
+from storyteller.narration.parts import messages
 from storyteller.narration.prompt import Ask, Prompt, TooLong, build
+from storyteller.narration.showing import Unasked
 
 T = TypeVar("T")
 
@@ -43,10 +45,14 @@ async def prompt_for(ask: Ask) -> Prompt:
         choice and ask.ahead and not ask.draft and await in_thread(_was_read, ask.passage)
     )
     vector = await _vector(choice, gist(text), may_ask=not is_back)
+    model = model_for(ask.narrator.choice)
     try:
-        return await in_thread(_build, replace(ask, vector=vector))
+        while True:
+            with suppress(Unasked):
+                sees = model.sees(ask.narrator.vision)
+                return await in_thread(_build, replace(ask, vector=vector, sees=sees))
+            await model.ask_if_it_sees()
     except TooLong as error:
-        model = model_for(ask.narrator.choice)
         if model.context == model.choice.context:
             raise
         # No request would ever be sent again, to find that the server has been given more.
@@ -67,6 +73,9 @@ async def fitted(
     for _try in range(TRIES - 1):
         prompt = prompt or await _on_a_true_count(ask)
         try:
+            if _is_unmeasured(prompt):
+                await _measure_a_picture(ask, prompt)
+                prompt = await prompt_for(ask)
             return await send(prompt)
         except Overflow as overflow:
             await calibrate(ask.passage, prompt, overflow.prompt_tokens)
@@ -81,7 +90,7 @@ async def fitted(
 
 async def calibrate(passage: Passage, prompt: Prompt, counted: int | None) -> None:
     meter = prompt.meter.corrected(prompt.messages, counted or 0)
-    if meter == prompt.meter:
+    if meter == prompt.meter or _is_unmeasured(prompt):
         return
     key = passage.story_id, prompt.model
     if meter.total(prompt.messages) > prompt.meter.total(prompt.messages):
@@ -89,6 +98,26 @@ async def calibrate(passage: Passage, prompt: Prompt, counted: int | None) -> No
     elif key in _rose_at and abs(passage.depth - _rose_at[key]) < RISE_HOLDS:
         return
     await in_thread(meter.save, *key)
+
+
+def _is_unmeasured(prompt: Prompt) -> bool:
+    return prompt.meter.per_picture is None and any(part.picture for part in prompt.parts)
+
+
+async def _measure_a_picture(ask: Ask, prompt: Prompt) -> None:
+    """Models differ twentyfold. Have the prompt counted up to its first picture, and then with it.
+
+    Both begin as the prompt does, so little of this reading is wasted.
+    """
+    at = next(index for index, part in enumerate(prompt.parts) if part.picture)
+    *before, first = prompt.parts[: at + 1]
+    counts = []
+    for last in (replace(first, picture=""), first):
+        request = Request(messages([*before, last]), 1, ask.narrator.sampling)
+        _text, finish = await model_for(ask.narrator.choice).answer(request)
+        counts.append(finish.prompt_tokens or 0)
+    meter = replace(prompt.meter, per_picture=max(counts[1] - counts[0], 0))
+    await in_thread(meter.save, ask.passage.story_id, prompt.model)
 
 
 async def _on_a_true_count(ask: Ask) -> Prompt:

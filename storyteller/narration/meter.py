@@ -16,6 +16,7 @@ PER_MESSAGE = 5  # A chat template's own tokens.
 LETTERS = (string.ascii_letters + " ").encode()
 ASCII = bytes(range(128))
 TOO_FEW_TO_LEARN_FROM = 150
+USUAL_PICTURE = 300
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Meter:
 
     per_letter: float = 0.25
     per_other_byte: float = 1.0  # No tokenizer spends more than a token on a byte.
+    per_picture: int | None = None  # Measured on its own, so that it does not blur those rates.
 
     @classmethod
     def of(cls, story_id: int, model: str) -> Self:
@@ -32,12 +34,17 @@ class Meter:
     def save(self, story_id: int, model: str) -> None:
         Calibration.objects.update_or_create(story_id=story_id, model=model, defaults=asdict(self))
 
+    @property
+    def picture(self) -> int:
+        return self.per_picture or USUAL_PICTURE
+
     def cost(self, text: str) -> int:
         letters, marks, other = _bytes_by_kind(text)
         return math.ceil(letters * self.per_letter + marks + other * self.per_other_byte)
 
     def total(self, prompt: Sequence[Message]) -> int:
-        return sum(self.cost(message.content) + PER_MESSAGE for message in prompt)
+        pictures = sum(len(message.pictures) for message in prompt) * self.picture
+        return pictures + sum(self.cost(message.content) + PER_MESSAGE for message in prompt)
 
     def corrected(self, prompt: Sequence[Message], counted: int) -> Self:
         """Agree with the server's count of a prompt, by changing the rate that weighs most."""
@@ -58,9 +65,9 @@ class Meter:
 
 
 @prepared
-def _rates(story_id: int, model: str) -> QuerySet[Calibration, tuple[float, float]]:
+def _rates(story_id: int, model: str) -> QuerySet[Calibration, tuple[float, float, int | None]]:
     rates = Calibration.objects.filter(story=story_id, model=model)
-    return rates.values_list("per_letter", "per_other_byte")
+    return rates.values_list("per_letter", "per_other_byte", "per_picture")
 
 
 def _bytes_by_kind(text: str) -> tuple[int, int, int]:

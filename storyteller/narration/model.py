@@ -1,5 +1,6 @@
 """A model as we use it: its place in a queue, and what it has just read."""
 
+import asyncio
 import time
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Sequence
@@ -7,10 +8,20 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from storyteller.engines import engine_for
-from storyteller.engines.protocol import Choice, Finish, Kind, Message, Overflow, Request
+from storyteller.engines.protocol import (
+    Choice,
+    EngineError,
+    Finish,
+    Kind,
+    Message,
+    Overflow,
+    Request,
+)
 from storyteller.narration.parts import first_characters, shared_length
 from storyteller.narration.queue import Queue
+from storyteller.narration.squares import square
 from storyteller.narration.wording import MOVE
+from storyteller.options import Vision
 
 # Ollama cannot be interrupted while it reads, so one slice is the longest that a narration waits.
 SLICE_SECONDS = 1.5
@@ -40,6 +51,19 @@ class Model:
         self.context = choice.context  # Until the server says that it has less.
         self.has_read: Sequence[Message] = ()
         self.reading_speed = 0.0  # Characters a second.
+        self.is_asked = False  # Whether it can see. Only a story with pictures needs to know.
+        self.can_see: bool | None = None
+
+    async def ask_if_it_sees(self) -> None:
+        self.can_see, self.is_asked = await self.engine.sees(), True
+
+    def sees(self, vision: Vision) -> bool | None:
+        """None until its server is asked. The setting decides only where that does not say."""
+        if vision == Vision.NEVER:
+            return False
+        if not self.is_asked:
+            return None
+        return vision == Vision.TRUSTED if self.can_see is None else self.can_see
 
     def already_read(self, prompt: Sequence[Message]) -> list[Message]:
         return first_characters(prompt, shared_length(prompt, self.has_read))
@@ -56,6 +80,9 @@ class Model:
 
     async def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
         """The engine's `chat`, for whoever holds the queue."""
+        if names := {name for message in request.messages for _at, name in message.pictures}:
+            jpegs = await asyncio.to_thread(lambda: {name: square(name) for name in names})
+            request = replace(request, jpegs=jpegs)
         prompt, began = request.messages, time.monotonic()
         reply: list[str] = []
         unread = self.unread(prompt)
@@ -72,6 +99,9 @@ class Model:
                     yield event
         except Overflow as overflow:
             self.context = min(self.context, overflow.context or self.context)
+            raise
+        except EngineError:
+            self.is_asked = False  # The server may have been started again with another model.
             raise
         finally:
             if reply:

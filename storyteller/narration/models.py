@@ -23,6 +23,7 @@ class Calibration(models.Model):
     model = models.TextField()
     per_letter = models.FloatField()
     per_other_byte = models.FloatField()
+    per_picture = models.PositiveIntegerField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["story", "model"], name="one_calibration")]
@@ -54,6 +55,7 @@ class PromptRecord(models.Model):
     context = models.PositiveIntegerField()
     per_letter = models.FloatField()
     per_other_byte = models.FloatField()
+    per_picture = models.PositiveIntegerField(null=True)
     prompt_tokens = models.PositiveIntegerField(null=True)
     cached_tokens = models.PositiveIntegerField(null=True)
     cached_is_estimate = models.BooleanField()

@@ -33,19 +33,25 @@ class Part:
     passage_id: int | None = None
     wording: int = 0  # Set when the text is the passage's own, or the end of it.
     depth: int = 0  # The deepest passage that it draws on.
+    picture: str = ""  # The digest of one that is shown before the text.
 
 
 def note_part(note: Note, role: Role, section: Section, text: str) -> Part:
-    return Part(
-        role, section, text, note.label, note.why, note.score, note.passage_id, depth=note.depth
-    )
+    about = note.label, note.why, note.score, note.passage_id
+    return Part(role, section, text, *about, depth=note.depth, picture=note.picture)
 
 
 def messages(parts: Iterable[Part]) -> list[Message]:
-    return [
-        Message(role, "".join(part.text for part in run))
-        for role, run in groupby(parts, attrgetter("role"))
-    ]
+    return [_message(role, run) for role, run in groupby(parts, attrgetter("role"))]
+
+
+def _message(role: Role, parts: Iterable[Part]) -> Message:
+    content, pictures = "", []
+    for part in parts:
+        if part.picture:
+            pictures.append((len(content), part.picture))
+        content += part.text
+    return Message(role, content, tuple(pictures))
 
 
 def shared_length(these: Sequence[Message], those: Sequence[Message]) -> int:
@@ -55,7 +61,8 @@ def shared_length(these: Sequence[Message], those: Sequence[Message]) -> int:
         if this.role != that.role:
             break
         if this != that:
-            return length + len(commonprefix([this.content, that.content]))  # noqa: RUF071
+            words = len(commonprefix([this.content, that.content]))  # noqa: RUF071
+            return length + min([words, *(at for at, _ in {*this.pictures} ^ {*that.pictures})])
         length += len(this.content)
     return length
 
@@ -65,6 +72,7 @@ def first_characters(prompt: Sequence[Message], length: int) -> list[Message]:
     for message in prompt:
         if length <= 0:
             break
-        start.append(Message(message.role, message.content[:length]))
+        pictures = tuple(picture for picture in message.pictures if picture[0] < length)
+        start.append(Message(message.role, message.content[:length], pictures))
         length -= len(message.content)
     return start

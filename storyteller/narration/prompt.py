@@ -15,6 +15,7 @@ from storyteller.household.narrator import Narrator
 from storyteller.narration import players, wording
 from storyteller.narration.meter import Meter
 from storyteller.narration.parts import Part, messages
+from storyteller.narration.showing import KIND, Showing
 from storyteller.narration.window import Span
 
 # Shares of the room, which is the context less the reply.
@@ -62,6 +63,7 @@ class Ask:
     ahead: bool = False
     draft: str = ""
     vector: Vector | None = None
+    sees: bool | None = False  # With None, a story that has pictures raises `Unasked`.
 
 
 def build(ask: Ask) -> Prompt:
@@ -70,6 +72,9 @@ def build(ask: Ask) -> Prompt:
     (story, cast), line = players.with_cast(passage.story_id), Line.to(passage)
     meter = Meter.of(story.pk, choice.model)
     room = int(ask.context * (1 - MARGIN)) - ask.narrator.reply_length
+    showing = Showing(meter)
+    if story.has_pictures:
+        showing = Showing.of(line, cast.players, meter, room, ask.sees)
     standing = knowledge.standing(story, int(room * STANDING), meter.cost)
     fixed = cast.introduce(wording.fixed_parts(story, standing.chosen))
     authors_note = _authors_note(story)
@@ -88,20 +93,24 @@ def build(ask: Ask) -> Prompt:
     reserve = int(room * NEXT_MOVE)
     own = meter.cost(passage.text) if passage.is_input else 0
     span = Span.last_used(line, choice.context) or Span.holding(line, space, meter, cast)
-    _drop_outdated(span, line, authors_note)
+    _drop_outdated(span, line, authors_note, showing)
     summary, summary_parts = summarise(span)
-    free = space - meter.total(messages(summary_parts + span.parts(cast)))
+    free = space - meter.total(messages(summary_parts + span.parts(cast, showing)))
     decided = span.settled_depth >= passage.depth - passage.is_input
     is_new = span.settled_depth < 0 and not span.start.is_opening
-    if is_new or free < (0 if decided else max(reserve - own, 0)):
+    owed = showing.owed(span.held(), span.passages)
+    if is_new or free - owed < (0 if decided else max(reserve - own, 0)):
         kept = int((space - meter.total(messages(summary_parts))) * KEPT) + own
         most = space - int(room * SUMMARY) - reserve // 2  # However long the next summary is.
+        most = max(most - showing.owed({}, span.passages), most // 4)
         span = Span.holding(line, min(kept, most), meter, cast)
         summary, summary_parts = summarise(span)
-        free = space - meter.total(messages(summary_parts + span.parts(cast)))
+        free = space - meter.total(messages(summary_parts + span.parts(cast, showing)))
         decided = False
 
     held = span.held()
+    pictures = showing.choose(span.notes, span.passages, move, free, max(reserve - own, 0))
+    free -= sum(map(showing.cost, pictures.chosen))
     # Notes get the same room at Send as they had while the move was typed, so no more go in.
     free -= max(meter.cost(move), reserve // 3) - own
     scene = Scene(
@@ -120,17 +129,17 @@ def build(ask: Ask) -> Prompt:
     )
     notes = knowledge.notes(scene)
     again = [n for n in authors_note if held.get(n, AUTHORS_NOTE_TURNS) >= AUTHORS_NOTE_TURNS]
-    told = notes.chosen + again
+    told = pictures.chosen + notes.chosen + again
     if span.passages:
         span.notes[passage.pk] = [*scene.told_here, *told]
         if told or not decided:
             span.save(choice.context)
-        story_parts = span.parts(cast)
+        story_parts = span.parts(cast, showing)
     else:
         story_parts = wording.note_parts(told)
     return Prompt(
         parts=fixed + summary_parts + story_parts + _last_cue(ask),
-        left_out=standing.left_out + summary.left_out + notes.left_out,
+        left_out=standing.left_out + summary.left_out + pictures.left_out + notes.left_out,
         start=span.start,
         meter=meter,
         model=choice.model,
@@ -155,10 +164,11 @@ def _authors_note(story: Story) -> list[Note]:
     return [Note(key, _("Author’s note"), f"Author's note: {text}", why)]
 
 
-def _drop_outdated(span: Span, line: Line, authors_note: list[Note]) -> None:
+def _drop_outdated(span: Span, line: Line, authors_note: list[Note], showing: Showing) -> None:
     held = span.held()
     span.drop(note for note in held if note.kind == "author" and note not in authors_note)
-    if remembered := [note for note in held if note.kind != "author"]:
+    span.drop(showing.outdated([note for note in held if note.kind == KIND], span.passages))
+    if remembered := [note for note in held if note.kind not in ("author", KIND)]:
         span.drop(knowledge.outdated(line, remembered))
 
 

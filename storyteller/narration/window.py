@@ -17,6 +17,7 @@ from storyteller.narration.meter import PER_MESSAGE, Meter
 from storyteller.narration.models import Window
 from storyteller.narration.parts import Part
 from storyteller.narration.players import Cast
+from storyteller.narration.showing import Showing
 
 LOOK_BACK = 50  # Passages. A prompt from longer ago is not in the model's cache anyway.
 PER_PASSAGE = PER_MESSAGE + 3  # With its cue.
@@ -63,11 +64,11 @@ class Span:
                 return cls(Start(passage.depth, tail), [passage, *passages[::-1]])
         return cls(Start(), passages[::-1])
 
-    def parts(self, cast: Cast) -> list[Part]:
-        opening = self.start.is_opening
+    def parts(self, cast: Cast, showing: Showing) -> list[Part]:
+        opening, notes = self.start.is_opening, showing.in_view(self.notes, self.passages)
         return list(
             wording.story_parts(
-                self.passages, self.start.tail, self.notes, opening=opening, opener=cast.opener
+                self.passages, self.start.tail, notes, opening=opening, opener=cast.opener
             )
         )
 

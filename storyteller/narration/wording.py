@@ -1,7 +1,7 @@
 """Our own words in a prompt: the narrator's rules, and the cues around the story."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from django.utils.translation import gettext as _
@@ -88,7 +88,7 @@ def cue(text: str) -> Part:
 def story_parts(
     passages: Sequence[Passage],
     tail: int | None,
-    notes: dict[int, list[Note]],
+    notes: Mapping[int, Sequence[Note]],
     *,
     opening: bool,
     opener: Callable[[Passage], str] = lambda passage: "",

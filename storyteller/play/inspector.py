@@ -39,6 +39,7 @@ class Row:
     tokens: int
     score: float | None
     source_id: int | None
+    picture: str
 
 
 @require_safe
@@ -73,7 +74,7 @@ def past_prompt(request: MemberRequest, story_id: int, passage_id: int) -> HttpR
         problem = _("No prompt is on record: a player wrote this, or it came from another place.")
         return render(request, "play/inspector.html", context | {"problem": problem})
     parts, left_out = recorded(record)
-    context |= _laid_out(parts, Meter(record.per_letter, record.per_other_byte))
+    context |= _laid_out(parts, Meter(record.per_letter, record.per_other_byte, record.per_picture))
     return render(
         request, "play/inspector.html", context | {"figures": record, "left_out": left_out}
     )
@@ -89,9 +90,10 @@ def _laid_out(parts: list[Part], meter: Meter) -> dict[str, Any]:
                 str(passages[part.passage_id]) if part.wording else part.label,
                 part.why,
                 part.text.strip(),
-                meter.cost(part.text),
+                meter.cost(part.text) + meter.picture * bool(part.picture),
                 part.score,
                 None if part.wording else part.passage_id,
+                part.picture,
             )
             for part in parts
             if part.section == section and (part.wording or part.label)

@@ -133,3 +133,12 @@ def test_the_server_starts_without_the_heavy_libraries():
     )
 
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_a_file_of_ones_own_sees_only_with_the_projector_of_its_name(tmp_path):
+    (tmp_path / "own.gguf").write_bytes(b"GGUF")
+    (tmp_path / "mmproj-other.gguf").touch()
+    engine = engines.engine_for(Choice(Kind.BUILT_IN, str(tmp_path / "own.gguf")))
+    assert not asyncio.run(engine.sees())
+    (tmp_path / "mmproj-own.gguf").touch()
+    assert asyncio.run(engine.sees())

@@ -80,6 +80,7 @@ def ps(server, call):
 def show(server, call, name, model):
     facts = {"general.architecture": "llama", "llama.context_length": model.context}
     capabilities = ["embedding" if model.embedding else "completion"]
+    capabilities += ["vision"] * bool(model.picture_tokens)
     call.send(describe(name, model) | {"capabilities": capabilities, "model_info": facts})
 
 
@@ -91,7 +92,9 @@ def chat(server, call, name, model):
     context = server.loaded[name] = min(options.get("num_ctx", 4096), model.context)
     if not body.get("messages"):
         return call.send(Dialect(name, 0).piece("") | {"done": True, "done_reason": "load"})
-    tokens = server.prompt_tokens(body["messages"])
+    tokens = server.prompt_tokens(body["messages"], model)
+    if tokens is None:
+        return call.send({"error": "this model is missing data required for image input"}, 500)
     if tokens > context and body.get("truncate") is False:
         return call.send({"error": "the input length exceeds the context length"}, 400)
     reply = server.next_reply(body, options.get("num_predict"), body.get("format"))

@@ -62,7 +62,9 @@ def models(server, call):
 @with_model
 def chat(server, call, model):
     body = call.body
-    tokens = server.prompt_tokens(body["messages"])
+    tokens = server.prompt_tokens(body["messages"], model)
+    if tokens is None:
+        return call.send(error("image input is not supported"), 500)
     if tokens > model.context:
         message = f"request ({tokens} tokens) exceeds the available context size"
         counts = {"n_prompt_tokens": tokens, "n_ctx": model.context}
@@ -81,4 +83,13 @@ def embeddings(server, call, model):
     call.send({"data": [{"index": n, "embedding": embedding(t)} for n, t in enumerate(texts)]})
 
 
-ROUTES = {"/v1/models": models, "/v1/chat/completions": chat, "/v1/embeddings": embeddings}
+def props(server, call):
+    call.send({"modalities": {"vision": bool(server.find(server.model).picture_tokens)}})
+
+
+ROUTES = {
+    "/props": props,
+    "/v1/models": models,
+    "/v1/chat/completions": chat,
+    "/v1/embeddings": embeddings,
+}

@@ -1,5 +1,6 @@
 """What the stand-in says, and how it counts."""
 
+import base64
 import math
 import re
 import threading
@@ -45,6 +46,19 @@ class Model:
     remote: bool = False  # Ollama would forward it to its cloud.
     context: int = 131_072
     size: int = 145_000_000
+    picture_tokens: int = 0  # With none, it can't see.
+
+
+def pieces_of(message):
+    """A message of either API, as its text and the JPEG bytes of its pictures, in order."""
+    if isinstance(message["content"], str):
+        return [*map(base64.b64decode, message.get("images", ())), message["content"]]
+    return [
+        part["text"]
+        if part["type"] == "text"
+        else base64.b64decode(part["image_url"]["url"].removeprefix("data:image/jpeg;base64,"))
+        for part in message["content"]
+    ]
 
 
 def count_tokens(text):

@@ -9,7 +9,7 @@ from collections import deque
 from http.server import ThreadingHTTPServer
 
 from tests.standin import ollama, openai
-from tests.standin.script import Model, Reply, count_tokens, minimal
+from tests.standin.script import Model, Reply, count_tokens, minimal, pieces_of
 from tests.standin.wire import Call
 
 
@@ -85,7 +85,7 @@ class StandIn:
         self.requests.append(request)
         if self.api_key and request.headers.get("authorization") != f"Bearer {self.api_key}":
             call.send(openai.error("Invalid API Key", type="authentication_error"), 401)
-        elif route := self.routes.get(request.path):
+        elif route := self.routes.get(request.path) or self.routes.get(request.path.split("?")[0]):
             route(self, call)
         else:
             call.send(b"404 page not found", 404)
@@ -95,9 +95,20 @@ class StandIn:
         model = models.get(ollama.tagged(name))
         return None if model and model.remote and name.endswith(":local") else model
 
-    def prompt_tokens(self, messages):
+    def prompt_tokens(self, messages, model=None):
+        """None if the model is shown a picture, and can't see."""
+        pieces = [piece for message in messages for piece in pieces_of(message)]
+        texts = [piece for piece in pieces if isinstance(piece, str)]
+        pictures = len(pieces) - len(texts)
+        if pictures and not (model and model.picture_tokens):
+            return None
         # A chat template adds a few tokens to each message, and opens the reply.
-        return sum(self.count_tokens(message["content"]) + 5 for message in messages) + 4
+        framing = 5 * len(messages) + 4
+        return (
+            sum(map(self.count_tokens, texts))
+            + framing
+            + (pictures and pictures * model.picture_tokens)
+        )
 
     def next_reply(self, body, max_tokens, schema):
         if max_tokens == 1:

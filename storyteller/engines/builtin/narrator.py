@@ -33,6 +33,9 @@ class BuiltInEngine:
         except EngineError:
             return False
 
+    async def sees(self) -> bool:
+        return _load(self._model, self._context).projector is not None
+
     async def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
         async with (
             _using(runtime.narrator, _load(self._model, self._context)) as link,
@@ -97,7 +100,10 @@ def _describe(name: str) -> ModelInfo:
 
 def _load(model: str, context: int, embedding: bool = False) -> Load:
     if model not in SOURCES:
-        return Load(_own_file(model), context)
+        path = _own_file(model)
+        # By its whole name, since a folder may hold the projectors of several models.
+        projector = Path(model).expanduser().absolute().with_name(f"mmproj-{Path(model).name}")
+        return Load(path, context, projector=projector if projector.is_file() else None)
     if not is_installed(model):
         raise EngineError(
             _("The built-in model “%(model)s” is not downloaded. Get it in Settings.")

@@ -27,6 +27,7 @@ class Load:
     path: Path
     context: int
     embedding: bool = False
+    projector: Path | None = None  # What lets the model see.
 
 
 @dataclass(frozen=True)
@@ -136,6 +137,7 @@ def _start(load: Load) -> Running:
     spare_mib = min(2048, psutil.virtual_memory().total // 16 // 2**20)
     orders = {
         "path": str(load.path),
+        "projector": str(load.projector or ""),
         "context": load.context,
         "embedding": load.embedding,
         "key": key,

@@ -8,11 +8,14 @@ from storyteller.engines.builtin.process import obey
 _running: list[Any] = []  # A server stops when it is collected.
 
 
-def serve(path: str, context: int, embedding: bool, key: str, threads: int, cache_mib: int) -> str:
+def serve(
+    path: str, projector: str, context: int, embedding: bool, key: str, threads: int, cache_mib: int
+) -> str:
     import xllamacpp
 
     params = xllamacpp.CommonParams()
     params.model.path = path
+    params.mmproj.path = projector
     params.model_alias = {"built-in"}
 
     # By default it has no key, serves a web page, and lets any site in the browser call it.
@@ -34,7 +37,8 @@ def serve(path: str, context: int, embedding: bool, key: str, threads: int, cach
         params.embedding = True
         params.n_batch = params.n_ubatch = context  # A text must fit in one batch.
     else:
-        params.n_batch = params.n_ubatch = 128  # Stop waits for the batch in hand.
+        # Stop waits for the batch in hand. Some models must read a picture in one batch.
+        params.n_batch = params.n_ubatch = 512 if projector else 128
         params.swa_full = True  # Lets a sliding-window model rewind, as Undo and Retry need.
         params.ctx_shift = False
         if sys.platform != "darwin":
