@@ -9,7 +9,7 @@ import regex
 import Stemmer
 
 from memory import sentences
-from memory.lore.words import UNSPACED_SCRIPTS
+from stories.letters import UNSPACED_SCRIPTS
 
 SHORTEST, LONGEST = 40, 280  # A piece, in bytes of UTF-8, which tokens follow more than letters.
 SAME_FACT = 0.75

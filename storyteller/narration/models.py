@@ -10,7 +10,9 @@ class Window(models.Model):
     context = models.PositiveIntegerField()
     start_depth = models.PositiveIntegerField()
     start_tail = models.PositiveIntegerField(null=True)
-    notes = models.JSONField(help_text="Told before an input, or after any other passage.")
+    notes = models.BinaryField(
+        help_text="Packed. Told before an input, or after any other passage."
+    )
 
     def __str__(self) -> str:
         return f"Window from depth {self.start_depth}"
@@ -37,7 +39,7 @@ class Piece(models.Model):
 
     story = models.ForeignKey(Story, models.CASCADE, related_name="+", db_index=False)
     digest = models.BigIntegerField()
-    part = models.JSONField()
+    part = models.BinaryField(help_text="Packed.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["story", "digest"], name="one_piece")]
@@ -50,7 +52,7 @@ class PromptRecord(models.Model):
     """The exact prompt of a narration, as references to passages and pieces."""
 
     passage = models.OneToOneField(Passage, models.CASCADE, primary_key=True)
-    references = models.BinaryField(help_text="Compressed JSON.")
+    references = models.BinaryField(help_text="Packed.")
     model = models.TextField()
     context = models.PositiveIntegerField()
     per_letter = models.FloatField()

@@ -1,14 +1,14 @@
 """Keeping the exact prompt of each narration, without keeping another copy of the story."""
 
 import hashlib
-import json
-import zlib
-from dataclasses import asdict, astuple, dataclass, replace
-from typing import Any
+from dataclasses import asdict, astuple, dataclass
+
+import msgspec
 
 from stories.models import Passage, Wording
 from storyteller.narration.models import Piece, PromptRecord
-from storyteller.narration.parts import Part, Section, note_part
+from storyteller.narration.packing import pack, unpack
+from storyteller.narration.parts import Part, Section
 from storyteller.narration.prompt import Prompt
 from storyteller.narration.wording import passage_part
 
@@ -24,20 +24,19 @@ class Figures:
 
 def record(passage: Passage, prompt: Prompt, figures: Figures) -> None:
     # Of what was left out, only the reason is worth its storage.
-    missed = [note_part(note, "user", Section.NOTES, "") for note in prompt.left_out[:5]]
-    missed = [replace(part, score=None) for part in missed]
-    pieces = _piece_ids(passage.story_id, {p for p in prompt.parts + missed if not p.wording})
+    missed = [(note.label, note.why, None, note.passage_id) for note in prompt.left_out[:5]]
+    pieces = _piece_ids(passage.story_id, {p for p in prompt.parts if not p.wording})
     references = {
         "parts": [
             [part.passage_id, part.wording] if part.wording else pieces[part]
             for part in prompt.parts
         ],
         "tail": prompt.start.tail,
-        "left_out": [pieces[part] for part in missed],
+        "left_out": missed,
     }
     PromptRecord.objects.create(
         passage=passage,
-        references=zlib.compress(json.dumps(references, separators=(",", ":")).encode()),
+        references=pack(references),
         model=prompt.model,
         context=prompt.context,
         **asdict(prompt.meter),
@@ -47,10 +46,10 @@ def record(passage: Passage, prompt: Prompt, figures: Figures) -> None:
 
 def recorded(record: PromptRecord) -> tuple[list[Part], list[Part]]:
     """The parts that were in the prompt, and those that were left out."""
-    references = json.loads(zlib.decompress(record.references))
+    references = unpack(record.references)
     listed = references["parts"]
-    piece_ids = {r for r in listed + references["left_out"] if isinstance(r, int)}
-    pieces = {pk: _part(piece.part) for pk, piece in Piece.objects.in_bulk(piece_ids).items()}
+    piece_ids = {r for r in listed if isinstance(r, int)}
+    pieces = {pk: _part(p.part) for pk, p in Piece.objects.in_bulk(piece_ids).items()}
     passages = Passage.objects.in_bulk([r[0] for r in listed if isinstance(r, list)])
     parts, tail = [], references["tail"]
     for reference in listed:
@@ -63,7 +62,7 @@ def recorded(record: PromptRecord) -> tuple[list[Part], list[Part]]:
             passage.wording = number
         parts.append(passage_part(passage, tail))
         tail = None
-    return parts, [pieces[pk] for pk in references["left_out"]]
+    return parts, [Part("user", Section.NOTES, "", *note) for note in references["left_out"]]
 
 
 def _piece_ids(story_id: int, parts: set[Part]) -> dict[Part, int]:
@@ -71,7 +70,7 @@ def _piece_ids(story_id: int, parts: set[Part]) -> dict[Part, int]:
     known = Piece.objects.filter(story=story_id, digest__in=digests)
     ids = dict(known.values_list("digest", "pk"))
     new = [
-        Piece(story_id=story_id, digest=digest, part=astuple(part))
+        Piece(story_id=story_id, digest=digest, part=pack(astuple(part)))
         for digest, part in digests.items()
         if digest not in ids
     ]
@@ -80,9 +79,10 @@ def _piece_ids(story_id: int, parts: set[Part]) -> dict[Part, int]:
 
 
 def _digest(part: Part) -> int:
-    digest = hashlib.blake2b(json.dumps(astuple(part)).encode(), digest_size=8).digest()
+    digest = hashlib.blake2b(msgspec.msgpack.encode(part), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
 
 
-def _part(fields: list[Any]) -> Part:
-    return Part(fields[0], Section(fields[1]), *fields[2:])
+def _part(packed: bytes | memoryview) -> Part:
+    role, section, *rest = unpack(packed)
+    return Part(role, Section(section), *rest)

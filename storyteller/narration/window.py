@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Any, Self
 
 from django.db.models import QuerySet
@@ -15,6 +15,7 @@ from stories.prepared import first, prepared
 from storyteller.narration import wording
 from storyteller.narration.meter import PER_MESSAGE, Meter
 from storyteller.narration.models import Window
+from storyteller.narration.packing import pack, unpack
 from storyteller.narration.parts import Part
 from storyteller.narration.players import Cast
 from storyteller.narration.showing import Showing
@@ -40,7 +41,7 @@ class Span:
             return None
         depth, tail, settled = newest
         notes = {
-            passage_id: [Note(**note) for note in told]
+            passage_id: [Note(*note) for note in unpack(told)]
             for passage_id, its_tail, told in _notes(line.story_id, depth, line.depth, context)
             if its_tail == tail
         }
@@ -91,7 +92,7 @@ class Span:
             context=context,
             start_depth=self.start.depth,
             start_tail=self.start.tail,
-            notes=[asdict(note) for note in self.notes.get(passage.pk, ())],
+            notes=pack([astuple(note) for note in self.notes.get(passage.pk, ())]),
         )
         Window.objects.bulk_create(
             [window],
