@@ -5,7 +5,6 @@ On the way to the first word, that would be most of our time.
 """
 
 from collections.abc import Callable
-from copy import copy
 from functools import cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -35,6 +34,9 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
         changed = any(isinstance(c, int) and c > _APART and c not in marks for c in constants)
         if changed or not all(mark in constants for mark in marks):
             raise TypeError(f"{build.__name__} must pass each argument unchanged to a filter.")
+        # Django would work these out again for each run, from the same columns.
+        converters = compiler.get_converters([column[0] for column in compiler.select])
+        compiler.get_converters = lambda _: converters  # type: ignore[assignment,method-assign]
         places = [marks.index(each) if each in marks else None for each in constants]
         return rows, compiler, sql, list(constants), places
 
@@ -47,13 +49,21 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
         ]
         if any(isinstance(value, int) and abs(value) >= 2**63 for value in values):
             return []  # No row has such a number, and SQLite can't be asked for one.
-        compiler, rows = copy(shared), template.all()
+        compiler, rows = _twin(shared), _twin(template)
+        rows._query = _twin(template.query)
         compiler.connection = connections[DEFAULT_DB_ALIAS]
         compiler.as_sql = lambda: (sql, values)
         rows.query.get_compiler = lambda *_, **__: compiler
         return list(rows)
 
     return run
+
+
+def _twin(original: Any) -> Any:
+    """A shallow copy. `copy` would go through a queryset's pickling, which runs it."""
+    twin = object.__new__(type(original))
+    twin.__dict__.update(original.__dict__)
+    return twin
 
 
 def first(rows: list[Row]) -> Row | None:
