@@ -20,6 +20,8 @@ def health(request: HttpRequest) -> HttpResponse:
 
 urlpatterns = [
     path("health/", health, name="health"),
+    # Early, since Django tries each pattern in turn.
+    path("stories/<int:story_id>/", include("storyteller.play.urls")),
     path("static/<path:name>", assets.serve),
     path("favicon.ico", assets.serve, {"name": "icon.svg"}),  # For the admin, which names none.
     path("", until_chosen(library), name="home"),
@@ -31,7 +33,6 @@ urlpatterns = [
     path("", include("storyteller.scenarios.urls")),
     path("", include("storyteller.search.urls")),
     path("settings/direction/", owner_only(household_interval), name="review_interval"),
-    path("stories/<int:story_id>/", include("storyteller.play.urls")),
     path("stories/<int:story_id>/read/", reading.read, name="read"),
     path("stories/<int:story_id>/", include("storyteller.map.urls")),
     path("stories/<int:story_id>/", include("memory.urls")),
