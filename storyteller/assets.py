@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import mimetypes
+import re
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -13,15 +14,20 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 # Python's own table, since Windows' registry often has the wrong type for scripts.
-TYPES = mimetypes.MimeTypes().types_map[True] | {".js": "text/javascript", ".woff2": "font/woff2"}
+TYPES = mimetypes.MimeTypes().types_map[True] | {
+    ".js": "text/javascript",
+    ".woff2": "font/woff2",
+    ".webmanifest": "application/manifest+json",
+}
+JOINED = re.compile(r"(.*/)([^/]+)(\.css|\.js)")
 FOR_GOOD = "max-age=31536000, immutable"
 
 
 class Asset:
-    def __init__(self, path: Path) -> None:
-        self.content = path.read_bytes()
+    def __init__(self, paths: list[Path]) -> None:
+        self.content = b"".join(path.read_bytes() for path in paths)
         self.version = hashlib.sha256(self.content).hexdigest()[:12]
-        self.type = TYPES.get(path.suffix, "application/octet-stream")
+        self.type = TYPES.get(paths[0].suffix, "application/octet-stream")
         self.is_text = self.type.startswith(("text/", "image/svg"))
 
     @cached_property
@@ -59,8 +65,15 @@ def serve(request: HttpRequest, name: str) -> HttpResponse:
 
 
 def find(name: str) -> Asset | None:
-    path = _paths().get(name)
-    return _read(path, path.stat().st_mtime_ns) if path else None
+    """`css/a~b.css` is `css/a.css` and then `css/b.css`, in one request."""
+    names = [name]
+    if joined := JOINED.fullmatch(name):
+        folder, stems, suffix = joined.groups()
+        names = [folder + stem + suffix for stem in stems.split("~")]
+    paths = [_paths()[each] for each in names if each in _paths()]
+    if len(set(paths)) < len(names):
+        return None
+    return _read(tuple((path, path.stat().st_mtime_ns) for path in paths))
 
 
 @lru_cache(maxsize=1)
@@ -74,5 +87,5 @@ def _paths() -> dict[str, Path]:
 
 
 @lru_cache(maxsize=256)
-def _read(path: Path, modified: int) -> Asset:
-    return Asset(path)
+def _read(versions: tuple[tuple[Path, int], ...]) -> Asset:
+    return Asset([path for path, _modified in versions])

@@ -140,5 +140,8 @@ LOGGING = {
     },
 }
 
+# One language for the household, since every open view of a story is sent the same fragments.
+LANGUAGE_CODE = os.environ.get("STORYTELLER_LANGUAGE") or "en"
+LOCALE_PATHS = [HOME / "locale"]
 USE_TZ = True
 TIME_ZONE = "UTC"

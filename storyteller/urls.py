@@ -1,7 +1,9 @@
 from django.contrib import admin
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.urls import include, path
+from django.views.decorators.http import require_safe
 
 from memory.direction.views import household_interval
 from stories.views import library
@@ -18,12 +20,19 @@ def health(request: HttpRequest) -> HttpResponse:
     return HttpResponse()
 
 
+@login_not_required
+@require_safe
+def shortcuts(request: HttpRequest) -> HttpResponse:
+    return render(request, "shortcuts.html")
+
+
 urlpatterns = [
     path("health/", health, name="health"),
     # Early, since Django tries each pattern in turn.
     path("stories/<int:story_id>/", include("storyteller.play.urls")),
     path("static/<path:name>", assets.serve),
-    path("favicon.ico", assets.serve, {"name": "icon.svg"}),  # For the admin, which names none.
+    path("favicon.ico", assets.serve, {"name": "icons/favicon.ico"}),
+    path("shortcuts/", shortcuts, name="shortcuts"),
     path("", until_chosen(library), name="home"),
     path("", include("stories.urls")),
     path("", include("stories.pictures.urls")),

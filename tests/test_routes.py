@@ -42,7 +42,7 @@ def routes(allowed, names, under=""):
 
 STORY, SCENARIO = "stories/<story_id>/", "scenarios/<scenario_id>/"
 WHO_MAY = {
-    **routes(ANYONE, "health/ static/<name> favicon.ico sign-in/ join/<secret>/"),
+    **routes(ANYONE, "health/ static/<name> favicon.ico shortcuts/ sign-in/ join/<secret>/"),
     **routes(set(), "set-up/"),  # Once there is an owner.
     **routes(MEMBERS, ". bin/ bin/empty/ import/ import/progress/ scenarios/"),
     **routes(MEMBERS, "people/ people/password/ sign-out/"),
@@ -75,7 +75,7 @@ WHO_MAY = {
         PLAYERS,
         """
         send/ continue/ retry/ undo/ redo/ stop/ keep/ drop/ take/ go/ rewrite/ correct/ rename/
-        setup/ chores/ memory/ prompt/ narrator/ character/
+        setup/ chores/ memory/ prompt/ narrator/ character/ ideas/
         passages/<passage_id>/edit/ passages/<passage_id>/save/
         passages/<passage_id>/prompt/
         save-points/add/ save-points/restore/ save-points/rename/

@@ -2,10 +2,13 @@
 (() => {
   const root = document.documentElement;
   const SIZES = [15, 17, 19, 21, 24, 28];
+  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 
   function apply() {
     root.dataset.theme = localStorage.getItem("theme") ?? "auto";
     root.style.setProperty("--prose-size", `${SIZES[size()] / 16}rem`);
+    const isDark = { light: false, dark: true }[root.dataset.theme] ?? prefersDark.matches;
+    document.querySelector("[name=theme-color]").content = isDark ? "#1b1917" : "#faf6ee";
     for (const button of document.querySelectorAll("[data-set-theme]")) {
       button.ariaPressed = button.dataset.setTheme === root.dataset.theme;
     }
@@ -24,5 +27,6 @@
     if (setTheme || resize) apply();
   });
   document.addEventListener("DOMContentLoaded", apply);
+  prefersDark.addEventListener("change", apply);
   apply();
 })();

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory import chores
+from memory.direction.chores import Suggest
 from memory.scene import Job
 from memory.summaries.jobs import Haste, SummaryJob
 from stories.history import line
@@ -12,6 +13,7 @@ from stories.history.line import Line, snapshot
 from stories.models import Passage
 from storyteller.engines.protocol import Message, Request, Sampling
 from storyteller.narration import wording
+from storyteller.narration.cues import write_in
 from storyteller.narration.meter import Meter
 from storyteller.narration.model import Model
 from storyteller.narration.parts import Part, Section, messages
@@ -67,10 +69,10 @@ def next_question(
 def _question(job: Job, prompt: Prompt, narrator: Model, summariser: Model | None) -> Question:
     if summariser and job.is_summary:
         # Another model leaves the cache alone, but a summary of what has left changes the prompt.
-        return Question(job, summariser, _alone(job), wipes=_has_left(job, prompt))
+        return Question(job, summariser, _alone(job, prompt), wipes=_has_left(job, prompt))
     if request := _after_the_story(job, prompt):
         return Question(job, narrator, request, follows_story=True)
-    return Question(job, narrator, _alone(job), wipes=True)
+    return Question(job, narrator, _alone(job, prompt), wipes=True)
 
 
 def _haste(job: Job) -> Haste:
@@ -91,7 +93,7 @@ def _after_the_story(job: Job, prompt: Prompt) -> Request | None:
     """The story's own prompt, cut at the job's anchor, if that holds all that the job needs."""
     if _has_left(job, prompt):
         return None
-    asked = following(prompt, job.anchor, job.question, job.max_tokens)
+    asked = following(prompt, job.anchor, _in_language(job.question, job, prompt), job.max_tokens)
     return _request(job, asked) if asked else None
 
 
@@ -119,8 +121,14 @@ def ending_in(parts: Sequence[Part], question: str) -> list[Message]:
     return messages([*parts, wording.cue(gap + question)])
 
 
-def _alone(job: Job) -> Request:
-    return _request(job, [ALONE, Message("user", job.alone)])
+def _alone(job: Job, prompt: Prompt) -> Request:
+    return _request(job, [ALONE, Message("user", _in_language(job.alone, job, prompt))])
+
+
+def _in_language(question: str, job: Job, prompt: Prompt) -> str:
+    """For the jobs whose answers are prose. The world's quote the story."""
+    tongue = write_in(prompt.language) if job.is_summary or isinstance(job, Suggest) else ""
+    return f"{question} {tongue}" if tongue else question
 
 
 def _request(job: Job, prompt: Sequence[Message]) -> Request:

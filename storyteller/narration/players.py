@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 from django.utils.translation import gettext as _
 
+from stories import languages
 from stories.models import Kind, Passage, Story
 from stories.players import Player, maker, must_choose, with_players
 from storyteller.narration.parts import Part, Section
-from storyteller.narration.wording import MOVE
+from storyteller.narration.wording import MOVE, in_language
 
 RULES = """\
 You are the narrator of an interactive story with several players. Each plays one character. A \
@@ -32,6 +33,8 @@ class Cast:
     """The owner comes first. A story that one person plays has no cast."""
 
     players: tuple[Player, ...] = ()
+    chosen_language: str = ""
+    language: str = ""  # The chosen one, or else the premise's.
 
     def opener(self, passage: Passage) -> str:
         """What stands before a move, to say whose it is."""
@@ -46,7 +49,7 @@ class Cast:
         rules, *rest = fixed
         known = [player for player in self.players if not must_choose(player, self.players)]
         names = ", nor ".join(player.name for player in known if player.is_playing)
-        rules = replace(rules, text=RULES.format(names=names))
+        rules = replace(rules, text=in_language(RULES, self.chosen_language).format(names=names))
         return [rules, *map(_introduction, known), *rest]
 
 
@@ -55,7 +58,7 @@ def with_cast(story_id: int) -> tuple[Story, Cast]:
     story, players = with_players(story_id)
     if players:
         story.persona = ""
-    return story, Cast(players)
+    return story, Cast(players, story.language, languages.of(story.language, story.premise))
 
 
 def _introduction(player: Player) -> Part:

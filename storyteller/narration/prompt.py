@@ -13,6 +13,7 @@ from stories.models import Passage, Story
 from storyteller.engines.protocol import EngineError, Message
 from storyteller.household.narrator import Narrator
 from storyteller.narration import players, wording
+from storyteller.narration.cues import Cues, cues_in
 from storyteller.narration.meter import Meter
 from storyteller.narration.parts import Part, messages
 from storyteller.narration.showing import KIND, Showing
@@ -47,6 +48,7 @@ class Prompt:
     meter: Meter
     model: str
     context: int
+    language: str = ""
 
     @cached_property
     def messages(self) -> list[Message]:
@@ -137,22 +139,24 @@ def build(ask: Ask) -> Prompt:
         story_parts = span.parts(cast, showing)
     else:
         story_parts = wording.note_parts(told)
+    language = wording.language_of(cast.language, span.passages)
     return Prompt(
-        parts=fixed + summary_parts + story_parts + _last_cue(ask),
+        parts=fixed + summary_parts + story_parts + _last_cue(ask, cues_in(language)),
         left_out=standing.left_out + summary.left_out + pictures.left_out + notes.left_out,
         start=span.start,
         meter=meter,
         model=choice.model,
         context=ask.context,
+        language=language,
     )
 
 
-def _last_cue(ask: Ask) -> list[Part]:
+def _last_cue(ask: Ask, cues: Cues) -> list[Part]:
     if ask.passage.is_input:
         return []
     if ask.ahead:
         return [wording.cue(wording.MOVE.strip())]
-    return [wording.cue(wording.CARRY_ON if ask.passage.depth else wording.BEGIN)]
+    return [wording.cue(cues.carry_on if ask.passage.depth else cues.begin)]
 
 
 def _authors_note(story: Story) -> list[Note]:

@@ -124,7 +124,7 @@ def _save(story_id: int, current: Live, text: str, failure: str) -> str:
         else:
             narrating.accept(change, current.narration_id, text)
             live.record_prompt(change, current)
-        update = fragments.update(change)
+        update = fragments.update(change, told=not failure)
     if not failure:
         background.soon(live.forget, story_id, current)
         moments.offer(change.head.passage)

@@ -69,7 +69,12 @@ class Span:
         opening, notes = self.start.is_opening, showing.in_view(self.notes, self.passages)
         return list(
             wording.story_parts(
-                self.passages, self.start.tail, notes, opening=opening, opener=cast.opener
+                self.passages,
+                self.start.tail,
+                notes,
+                opening=opening,
+                opener=cast.opener,
+                language=cast.language,
             )
         )
 

@@ -7,7 +7,9 @@ from itertools import pairwise
 from django.utils.translation import gettext as _
 
 from memory.scene import EARLIER, Note
+from stories import languages
 from stories.models import Kind, Passage, Story
+from storyteller.narration.cues import ENGLISH, Cues, cues_in
 from storyteller.narration.parts import Part, Section, note_part
 
 # Small models repeat whatever they are told not to write, so the rules say little of that.
@@ -22,24 +24,21 @@ Never decide, speak or act for the main character. Notes in [brackets] are true:
 never mention them."""
 
 MOVE = "> "
-# Asked a question, a small model answers the player. Given only a move, it goes on as the player.
-BEGIN = "The story begins. Where am I, and what is happening?"
-AND_THEN = " What happens?"
-NOT_ENGLISH = re.compile(r"[^\W\x00-\x7f]")  # Our question could change its language.
-CARRY_ON = "Continue the story."
-FRAMES: dict[str, tuple[str, str]] = {
-    Kind.DO: (MOVE, ""),
-    Kind.SAY: (f'{MOVE}I say: "', '"'),
-    Kind.STORY: ("This happens next. Tell on from it:\n", ""),
-    Kind.ADJUSTMENT: ("[", "]"),
-}
+OWN_LANGUAGE = "the language of its premise and its moves"
+NOT_ENGLISH = re.compile(r"[^\W\x00-\x7f]")
 # A model that starts one of our cues has begun to play the player's part.
 STOP = ("\n>", "\n[", "\nPlayer:", "\nUser:")
 
 
+def in_language(rules: str, chosen: str) -> str:
+    """Named in place, since a small model recites a rule that stands alone."""
+    return rules.replace(OWN_LANGUAGE, languages.name(chosen) or OWN_LANGUAGE)
+
+
 def fixed_parts(story: Story, standing: Iterable[Note]) -> list[Part]:
     always = _("In every prompt.")
-    parts = [Part("system", Section.FIXED, RULES, _("Narrator rules"), always)]
+    rules = in_language(RULES, story.language)
+    parts = [Part("system", Section.FIXED, rules, _("Narrator rules"), always)]
     for label, heading, text in (
         (_("Narrator instructions"), "For this story, above all", story.instructions),
         (_("Premise"), "Premise", story.premise),
@@ -72,7 +71,7 @@ def note_parts(notes: Sequence[Note]) -> list[Part]:
 
 def passage_part(passage: Passage, tail: int | None) -> Part:
     return Part(
-        "user" if passage.kind in FRAMES else "assistant",
+        "user" if passage.is_input or passage.kind == Kind.ADJUSTMENT else "assistant",
         Section.STORY,
         passage.text[-tail:] if tail else passage.text,
         passage_id=passage.pk,
@@ -92,16 +91,18 @@ def story_parts(
     *,
     opening: bool,
     opener: Callable[[Passage], str] = lambda passage: "",
+    language: str = "",
 ) -> Iterator[Part]:
     """The window. Notes go before the input that they came with, or after any other passage."""
+    cues = cues_in(language_of(language, passages))
     mid_message = False  # Whether a player's words are the last thing said.
     for index, passage in enumerate(passages):
-        frame = FRAMES.get(passage.kind)
+        frame = _frame(passage, cues)
         words = passage_part(passage, tail if index == 0 else None)
         told = note_parts(notes.get(passage.pk, ()))
         if frame is None:
             if not mid_message:
-                yield cue(BEGIN if opening and index == 0 else CARRY_ON)
+                yield cue(cues.begin if opening and index == 0 else cues.carry_on)
             yield words
             yield from told
         else:
@@ -109,12 +110,34 @@ def story_parts(
                 yield cue("\n")
             if passage.is_input:
                 yield from told
-            yield cue(opener(passage) or frame[0])
+            if opening_words := opener(passage) or frame[0]:
+                yield cue(opening_words)
             yield words
-            asks = passage.kind in (Kind.DO, Kind.SAY) and not NOT_ENGLISH.search(passage.text)
-            if ending := frame[1] + AND_THEN * asks:
-                yield cue(ending)
+            if frame[1]:
+                yield cue(frame[1])
             if not passage.is_input:
                 yield cue("\n")
                 yield from told
         mid_message = passage.is_input
+
+
+def language_of(language: str, passages: Sequence[Passage]) -> str:
+    """Only the window's first passage has a say, so that the prompt holds still as it grows."""
+    return languages.of(language, *(passage.text for passage in passages[:1]))
+
+
+def _frame(passage: Passage, cues: Cues) -> tuple[str, str] | None:
+    """What goes before and after a player's words."""
+    if passage.kind == Kind.ADJUSTMENT:
+        return "[", "]"
+    if not passage.is_input:
+        return None
+    if passage.kind == Kind.STORY:
+        return cues.story, "" if cues.story else f"\n\n{cues.carry_on}"
+    asks = cues.and_then and not (cues is ENGLISH and _is_foreign(passage.text))
+    question = f" {cues.and_then}" if asks else ""
+    return (MOVE + cues.say, f'"{question}') if passage.kind == Kind.SAY else (MOVE, question)
+
+
+def _is_foreign(move: str) -> bool:
+    return bool(NOT_ENGLISH.search(move)) or languages.of("", move) not in ("", "en")

@@ -7,6 +7,7 @@ from django.db.models.functions import Coalesce
 from django.template.loader import render_to_string
 
 from memory.world import chips
+from stories import languages
 from stories.history import line, moves, writing
 from stories.history.change import Change
 from stories.history.line import Line, with_takes
@@ -34,17 +35,20 @@ def page(shown: Line) -> dict[str, Any]:
 
 
 def whole(change: Change) -> dict[str, Any]:
-    return _state(change) | page(Line(change.head.story_id, shown_depth(change)))
+    return _with_language(_state(change) | page(Line(change.head.story_id, shown_depth(change))))
 
 
-def update(change: Change, was: int | None = None) -> str:
-    """What takes a view from the revision before this change, where it showed depth `was`."""
+def update(change: Change, was: int | None = None, *, told: bool = False) -> str:
+    """What takes a view from the revision before this change, where it showed depth `was`.
+
+    `told` says that a narration has come to its own end, and was not stopped.
+    """
     shown = Line(change.head.story_id, shown_depth(change))
     keep = shown.depth if change.redraw_from is None else min(change.redraw_from - 1, shown.depth)
     if max(shown.depth, was or 0) - keep >= PAGE:
         return everything(change)
     context = _state(change) | {"keep": keep, "passages": _passages(shown, keep + 1)}
-    return render_to_string("play/update.html", context)
+    return render_to_string("play/update.html", _with_language(context) | {"told": told})
 
 
 def everything(change: Change) -> str:
@@ -95,6 +99,12 @@ def _passages(shown: Line, first: int) -> list[Passage]:
     for passage in passages:
         passage.chips = changes.get(passage.pk, "")  # type: ignore[attr-defined]
     return passages
+
+
+def _with_language(context: dict[str, Any]) -> dict[str, Any]:
+    """For a story whose set-up doesn't tell. A move is too short to go by."""
+    told = (passage.text for passage in reversed(context["passages"]) if not passage.is_input)
+    return context | {"written": languages.of("", *told)}
 
 
 def _telling(current: Live) -> dict[str, Any]:

@@ -24,7 +24,10 @@ def after_saving(
         if request.method == "POST" and match and response.status_code < 400:
             story_id = match.kwargs.get("story_id", 0)
             # A closed story catches up when it is opened, and a command tells its own news.
-            if audience.watches(story_id) and not hasattr(match.func, "is_command"):
+            is_news = not (
+                hasattr(match.func, "is_command") or hasattr(match.func, "saves_nothing")
+            )
+            if audience.watches(story_id) and is_news:
                 audience.tell(story_id, fragments.news())
                 background.soon(attendant.asked, story_id)
         return response

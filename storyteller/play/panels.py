@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_safe
 
+from stories import languages
 from stories.access import MemberRequest, playable
 from storyteller.narration import attendant
 from storyteller.play.forms import SetupForm
@@ -29,7 +30,9 @@ def setup(request: MemberRequest, story_id: int) -> HttpResponse:
             return render(request, "play/setup.html", context)
         story.version += 1
         form.save()
-    return render(request, "play/setup.html", {"form": SetupForm(instance=story), "saved": True})
+    context = {"form": SetupForm(instance=story), "saved": True}
+    context["language"] = languages.of(story.language, story.premise)
+    return render(request, "play/setup.html", context)
 
 
 @require_safe

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.urls import path
 
-from storyteller.play import actions, adjusting, characters, inspector, panels, views
+from storyteller.play import actions, adjusting, characters, ideas, inspector, panels, views
 from storyteller.play.socket import StorySocket
 
 app_name = "play"
@@ -36,6 +36,7 @@ urlpatterns = [
     path("world/track/", adjusting.set_tracker),
     path("world/suggestions/accept/", adjusting.accept_suggestion),
     path("world/suggestions/discard/", adjusting.discard_suggestion),
+    path("ideas/", ideas.suggest),
     # Dialogs.
     path("character/", characters.character),
     path("passages/<int:passage_id>/edit/", views.passage_dialog, {"template": "play/edit.html"}),

@@ -6,6 +6,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from memory.recap import after_absence
+from stories import languages
 from stories.access import MemberRequest, playable, readable
 from stories.history import storylines
 from stories.history.change import current
@@ -24,6 +25,7 @@ def play(request: MemberRequest, story_id: int) -> HttpResponse:
         # Summaries and the world are behind the story, where a reader does not see.
         context = fragments.whole(now) | {"recap": story.may_play and after_absence(now.head)}
         context["waiting"] = waiting.digest(story_id, request.user.pk)
+    context["language"] = languages.of(story.language, story.premise)
     return render(
         request, "play/page.html", context | {"story": story, "is_together": is_together(story_id)}
     )

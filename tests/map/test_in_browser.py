@@ -96,7 +96,7 @@ def test_the_map_and_the_book_are_accessible_and_fit(browser, player, viewport, 
     check("#map .card")
     reader.press("Close the map")
     if viewport is PHONE:
-        reader.press("Text size and theme")
+        reader.press("Text, theme and voice")
     page.get_by_role("link", name="Read as a book").click()
     check("#book")
 

@@ -9,11 +9,12 @@ from stories.history.change import current
 from storyteller.household.models import HouseholdNarrator
 from storyteller.narration.meter import Meter
 from storyteller.narration.models import PromptRecord
-from storyteller.narration.wording import AND_THEN
 from tests import prose
 from tests.device import text_of
 from tests.factories import build_story, new_story
 from tests.standin import Reply
+
+AND_THEN = " What happens?"
 
 SCRIPTS = {
     "chinese": "灯塔守护人收到了一封来自大海的信，他慢慢地打开了它。",

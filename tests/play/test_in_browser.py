@@ -44,9 +44,7 @@ def test_a_story_is_played_undone_forked_and_reopened(reader, standin, server, b
     reader.press("Redo")
     reader.shows(OPENING, "a", "A", "d", "D")
     reader.press("Story panel")
-    reader.page.get_by_role("listitem").filter(has_text="Runs to turn 4").get_by_text(
-        "Restore"
-    ).click()
+    reader.page.get_by_role("listitem").filter(has_text="–4").get_by_text("Restore").click()
     reader.shows(OPENING, "a", "A", "b", "B")
     reader.press("Redo")
     reader.shows(OPENING, "a", "A", "b", "B", "c", "C")
@@ -261,7 +259,7 @@ def test_save_points_and_storylines_are_restored_renamed_and_discarded(reader, s
 
 
 def test_text_size_and_theme_are_remembered(reader):
-    reader.press("Text size and theme", "Larger text", "Dark")
+    reader.press("Text, theme and voice", "Larger text", "Dark")
 
     reader.page.reload()
 

@@ -79,7 +79,8 @@ def test_a_reader_follows_with_no_controls_until_access_changes(home, family, op
     open_story(story, ada).play("I climb.")
 
     reader.shows(OPENING, "I climb.", "The story goes on, part 1.")
-    expect(reader.page.get_by_role("button")).to_have_count(1)  # Text size and theme.
+    buttons = reader.page.get_by_role("button").evaluate_all("all => all.map((b) => b.ariaLabel)")
+    assert set(buttons) == {"Story map", "Search this story", "Text, theme and voice", "Listen"}
     expect(reader.box).to_be_hidden()
     story.shares.filter(member=gran).update(may_play=True)
     expect(reader.box).to_be_visible(timeout=15_000)

@@ -63,21 +63,36 @@ move.addEventListener("submit", async (event) => {
 });
 
 box.addEventListener("keydown", (event) => {
-  // Safari ends a composition before its Enter arrives, and marks that only by this code.
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  if (event.key === "Escape") scroller.focus();
+  const isCommand = (event.ctrlKey || event.metaKey) && !box.value.trim();
+  if (event.key !== "Enter" || event.shiftKey || isCommand) return;
   event.preventDefault();
   move.requestSubmit();
 });
+
+// Keys that change the story need Ctrl, so that words typed outside the box do no harm.
+document.addEventListener("keydown", (event) => {
+  if (!(event.ctrlKey || event.metaKey) || event.altKey || event.repeat || event.defaultPrevented) return;
+  if (isElsewhere(event.target)) return;
+  const name = { Enter: event.shiftKey ? "retry" : "continue", ".": "stop" }[event.key];
+  if (!name || (event.key === "Enter" && event.target.matches("a"))) return;
+  event.preventDefault();
+  move.querySelector(`[data-control="${name}"]`).click();
+});
+
+function isElsewhere(target) {
+  const isField = target !== box && target.matches("textarea, input:not([type=radio])");
+  return isField || Boolean(document.querySelector("dialog[open]"));
+}
 
 // Pressing a control leaves the caret in the box, and a phone's keyboard as it was.
 move.addEventListener("mousedown", (event) => event.target !== box && event.preventDefault());
 move.addEventListener("click", ({ detail }) => hasKeyboard && detail && setTimeout(() => box.focus()));
 
 document.addEventListener("keydown", (event) => {
-  if (!(event.ctrlKey || event.metaKey) || event.altKey || dialog.open) return;
+  if (!(event.ctrlKey || event.metaKey) || event.altKey || isElsewhere(event.target)) return;
   // A keyboard with no Latin letters has its Undo where Z would be.
   if (!/^z$/i.test(event.key) && (event.code !== "KeyZ" || /^[ -~]$/.test(event.key))) return;
-  if (event.target !== box && event.target.matches("textarea, input:not([type=radio])")) return;
   const name = event.shiftKey ? "redo" : "undo";
   const moveHead = () => command(name, () => can(name) && {}).then((moved) => moved && showNewest());
   if (event.target !== box || !hasTyped) {

@@ -17,15 +17,6 @@
   }
 
   toggle.addEventListener("click", openSearch);
-  document.addEventListener("keydown", (event) => {
-    const isField = event.target.matches("textarea, select, input:not([type=radio], [type=checkbox])");
-    // The box nearly always has the focus, so it gives the key up while it is empty.
-    const isTyping = isField && (event.target !== box || box.value);
-    if (event.key !== "/" || event.metaKey || event.ctrlKey || isTyping) return;
-    if (document.querySelector("dialog[open]")) return;
-    event.preventDefault();
-    openSearch();
-  });
   panelBody.addEventListener("input", ({ target: { form } }) => {
     if (form?.id === "search") asked = new URLSearchParams(new FormData(form));
   });

@@ -23,6 +23,7 @@ async function receive(fragment) {
   if (words && telling?.dataset.narration === words.dataset.narration) {
     telling.replaceChildren(...words.childNodes);
     follow();
+    play.dispatchEvent(new Event("story-words"));
   }
   for (const chips of fragment.querySelectorAll("[data-chips]")) {
     const place = passages.querySelector(`[data-passage="${chips.dataset.chips}"] > .chips`);
@@ -31,9 +32,10 @@ async function receive(fragment) {
   if (fragment.querySelector("story-news")) htmx.trigger(document.body, "story-changed");
   const update = fragment.querySelector("story-update");
   if (!update) return;
-  const { keep, ...state } = update.dataset;
+  const { keep, told, ...state } = update.dataset;
   const ahead = state.revision - play.dataset.revision;
   if (ahead <= 0) return;
+  const [before, { narration }] = [shown(), play.dataset];
   if (keep !== undefined && !(ahead === 1 && cutTo(keep))) return catchUp();
   const pictures = fragment.querySelector("story-pictures");
   if (pictures) showPictures(pictures);
@@ -46,7 +48,19 @@ async function receive(fragment) {
   }
   following ||= keep === undefined;
   follow();
+  const now = shown();
+  const detail = {
+    added: [...now].filter(([id]) => !before.has(id)).map(([, article]) => article),
+    removed: !now.has([...before.keys()].at(-1)) && before.size > 0,
+    ended: narration === state.narration ? "" : narration,
+    told: told !== undefined,
+  };
+  play.dispatchEvent(new CustomEvent("story-updated", { detail }));
   htmx.trigger(document.body, "story-changed");
+}
+
+function shown() {
+  return new Map([...passages.querySelectorAll(":scope > article")].map((each) => [each.dataset.passage, each]));
 }
 
 // Remove what lies past a depth. False if this view has not loaded as far back as that.
