@@ -63,15 +63,15 @@ def secret_key(home: Path) -> str:
 
 
 def set_up_lock(home: Path) -> "BaseFileLock":
-    return _lock(home / "set-up.lock", timeout=-1)
+    return lock(home / "set-up.lock", timeout=-1)
 
 
 def server_lock(home: Path) -> "BaseFileLock":
     """Never waits. The system drops it however the process ends, so it is never left stale."""
-    return _lock(home / "server.lock", timeout=0)
+    return lock(home / "server.lock", timeout=0)
 
 
-def _lock(path: Path, timeout: float) -> "BaseFileLock":
+def lock(path: Path, timeout: float) -> "BaseFileLock":
     from filelock import FileLock  # Slow to load, and most commands lock nothing.
 
     return FileLock(path, timeout=timeout)

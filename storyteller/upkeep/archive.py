@@ -4,8 +4,9 @@ import hashlib
 import os
 import re
 import shutil
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +16,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 import msgspec
 from django.template.defaultfilters import filesizeformat
 
-from storyteller.home import MEDIA
+from storyteller.home import MEDIA, lock
 from storyteller.upkeep import Trouble
 
 MANIFEST = "storyteller-backup.json"
@@ -24,6 +25,8 @@ CHUNK = 2**20
 LARGEST_MANIFEST = 32 * 2**20  # Over 150,000 pictures.
 SPARE_BYTES = 50 * 2**20  # So that play can go on.
 SCRATCH = ".storyteller-unfinished-"
+LOCK, SECONDS_TO_LOCK = "lock", 60
+NO_LOCK = (OSError, NotImplementedError)
 # Media is named by its hash. Nothing else in that folder is ours.
 MEDIA_NAME = re.compile(rf"{MEDIA}/[a-z]{{1,20}}/[0-9a-f]{{64}}\.[a-z0-9]{{1,5}}")
 
@@ -83,14 +86,30 @@ def pour(name: str, source: IO[bytes], target: IO[bytes], pause: Pause = lambda:
 @contextmanager
 def scratch(folder: Path, room: int) -> Iterator[Path]:
     """A private folder for unfinished work, from which a rename into `folder` is atomic."""
+    sweep(folder)
     free, needed = shutil.disk_usage(folder).free, room + SPARE_BYTES
     if free < needed:
         raise Trouble(
             f"The disk of {folder} is too full: this needs {filesizeformat(needed)}, and it has "
             f"{filesizeformat(free)}. Free some space, or use another disk."
         )
-    with TemporaryDirectory(prefix=SCRATCH, dir=folder) as name:
+    with (
+        TemporaryDirectory(prefix=SCRATCH, dir=folder, ignore_cleanup_errors=True) as name,
+        ExitStack() as held,
+    ):
+        with suppress(*NO_LOCK):  # A network disk may have no locks. Then nothing is swept there.
+            held.enter_context(lock(Path(name, LOCK), timeout=0))
         yield Path(name)
+
+
+def sweep(folder: Path) -> None:
+    """Clear what a killed backup or restore left. One that is under way holds its lock."""
+    for path in folder.glob(f"{SCRATCH}*"):
+        with suppress(*NO_LOCK):
+            is_begun = any(each.name != LOCK for each in path.iterdir())
+            if is_begun or time.time() - path.stat().st_mtime > SECONDS_TO_LOCK:
+                lock(path / LOCK, timeout=0).acquire().lock.release()
+                shutil.rmtree(path)
 
 
 @contextmanager

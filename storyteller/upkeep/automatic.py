@@ -1,14 +1,13 @@
 """The backups that nobody asks for, and which of them are kept."""
 
-import shutil
-import time
 from datetime import timedelta
 from pathlib import Path
 from zipfile import ZipFile
 
 from django.utils import timezone
 
-from storyteller.home import BACKUPS
+from stories.disk import sweep_drafts
+from storyteller.home import BACKUPS, MEDIA
 from storyteller.upkeep import archive
 from storyteller.upkeep.archive import Manifest, Pause, Reason
 from storyteller.upkeep.backup import back_up
@@ -40,7 +39,8 @@ def is_due(home: Path) -> bool:
 
 def daily(home: Path, pause: Pause = lambda: None) -> None:
     """Counted and not aged, so that a machine left off for a year loses none of them."""
-    _sweep(home)
+    archive.sweep(home)
+    sweep_drafts(home / MEDIA)
     back_up(home, reason="daily", pause=pause)
     older = list(listed(home, "daily").items())[DAYS:]
     _thin({path: each.made_at.isocalendar()[:2] for path, each in older}, WEEKS)
@@ -48,7 +48,6 @@ def daily(home: Path, pause: Pause = lambda: None) -> None:
 
 def before_upgrade(home: Path) -> None:
     """One is kept for each version, so that an upgrade which keeps failing pushes none out."""
-    _sweep(home)
     back_up(home, reason="before-upgrade")
     made = listed(home, "before-upgrade")
     _thin({path: tuple(each.migrations) for path, each in made.items()}, UPGRADES)
@@ -62,11 +61,3 @@ def _thin(groups: dict[Path, tuple[object, ...]], count: int) -> None:
             path.unlink(missing_ok=True)
         else:
             kept.add(group)
-
-
-def _sweep(home: Path) -> None:
-    """Clear what a killed backup or restore left, once it can't be one that is under way."""
-    for folder in (home, home / BACKUPS):
-        for path in folder.glob(f"{archive.SCRATCH}*"):
-            if time.time() - path.stat().st_mtime > INTERVAL.total_seconds():
-                shutil.rmtree(path, ignore_errors=True)

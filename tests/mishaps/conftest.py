@@ -1,0 +1,1 @@
+from tests.upkeep.conftest import folder  # noqa: F401
