@@ -47,7 +47,8 @@ def import_files(
         except BadFile as error:
             yield BadFile(error.cause, error.place, reading.file)
         except (OperationalError, OSError) as error:  # A full disk, or a database that stays busy.
-            yield BadFile(_("It could not be saved: %(why)s.") % {"why": error}, file=reading.file)
+            cause = _("It could not be saved (%s). Check that the disk has room.") % error
+            yield BadFile(cause, file=reading.file)
         else:
             account = _account(reading.content)  # A picture may have been left out.
             yield Arrival(reading.file, reading.format, target, outcome, account, reading.notes)

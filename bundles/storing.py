@@ -1,11 +1,12 @@
 """Writing a document to the database."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from msgspec.structs import asdict
@@ -54,12 +55,13 @@ def store_story(source: document.Story, owner: User, pictures: Sources | None = 
                 model = getattr(Story, name).related.related_model
                 model.objects.create(story=story, **asdict(setting))
     # The story is whole. What follows is caches, which play would otherwise have to wait for.
-    if source.world.records:
-        with transaction.atomic():
-            state.at(Line(story.pk, tree.places[source.head].depth), keep=True)
-    for _step in range(INDEX_STEPS):
-        if not indexing.index(story.pk):
-            break
+    with suppress(OperationalError):
+        if source.world.records:
+            with transaction.atomic():
+                state.at(Line(story.pk, tree.places[source.head].depth), keep=True)
+        for _step in range(INDEX_STEPS):
+            if not indexing.index(story.pk):
+                break
     return story
 
 

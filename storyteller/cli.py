@@ -12,7 +12,7 @@ from django.core.management import (
     load_command_class,
 )
 
-from storyteller import home
+from storyteller import full_disk, home
 
 HELP = {"-h", "--help", "help"}
 
@@ -43,6 +43,10 @@ def main() -> None:
         execute_from_command_line(["storyteller", *arguments])
     except KeyboardInterrupt:
         sys.exit(130)
+    except Exception as error:
+        if not full_disk.caused(error):
+            raise
+        sys.exit(f"{full_disk.explanation()} ({error})")
 
 
 def usage() -> str:

@@ -18,7 +18,7 @@ from django.core.handlers.exception import response_for_exception
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from storyteller import background
+from storyteller import background, full_disk, guard
 
 
 class Later(HttpResponse):
@@ -70,6 +70,10 @@ class Pages(ASGIHandler):
         try:
             body = await self.read_body(receive)
         except RequestAborted:
+            return
+        except OSError:  # A large body goes to a scratch file.
+            for message in guard.refusal(full_disk.STATUS, full_disk.explanation()):
+                await send(message)
             return
         with body:
             response = await self.respond_in_thread(scope, body)

@@ -7,9 +7,12 @@ import asyncio
 import gc
 import logging
 import sys
+import tempfile
 import warnings
 from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
+from io import BytesIO
+from typing import IO, Any
 
 from daphne import http_protocol
 from django.conf import settings
@@ -18,7 +21,7 @@ from django.urls import get_resolver
 from django.utils.translation import gettext as _
 from twisted.internet.defer import Deferred
 
-from storyteller import background, engines, guard
+from storyteller import background, engines, full_disk, guard
 from storyteller.asgi import application
 from storyteller.household import lan
 from storyteller.narration import lifetime
@@ -34,11 +37,14 @@ class CannotListen(OSError):
 class LimitedRequest(http_protocol.WebRequest):  # type: ignore[misc]
     """Daphne reads a whole body before Django sees any of it, so the limit has to be here."""
 
+    content: IO[bytes]
+
     def __init__(self, channel: Any, *args: Any, **kwargs: Any) -> None:
         # Twisted would parse each form in memory, only for Django to parse it again.
         super().__init__(channel, *args, **kwargs, parsePOSTFormSubmission=False)
         self.received = 0
         self.limit: int | None = None
+        self.refusal: list[dict[str, Any]] = []
         # Otherwise a small write waits up to 40 ms for the last one to be acknowledged.
         channel.transport.setTcpNoDelay(True)
 
@@ -46,16 +52,26 @@ class LimitedRequest(http_protocol.WebRequest):  # type: ignore[misc]
         if self.limit is None:
             self.limit = guard.body_limit(self.channel._path.decode("latin-1"))
         self.received += len(data)
-        # The excess is read and dropped, as a browser that is cut off never shows the answer.
-        if self.received <= self.limit:
+        # The rest is read and dropped, as a browser that is cut off never shows the answer.
+        if self.refusal:
+            return
+        if self.received > self.limit:
+            reason = _("That is too much to send at once. The limit here is %(size)s.")
+            self.refusal = guard.refusal(413, reason % {"size": filesizeformat(self.limit)})
+            return
+        try:
             super().handleContentChunk(data)
+            self.content.flush()  # A large body goes to a scratch file.
+        except OSError:
+            with suppress(OSError):
+                self.content.close()
+            self.content = BytesIO()
+            self.refusal = guard.refusal(full_disk.STATUS, full_disk.explanation())
 
     def process(self) -> None:
-        if self.limit is None or self.received <= self.limit:
+        if not self.refusal:
             super().process()
-            return
-        reason = _("That is too much to send at once. The limit here is %(size)s.")
-        for message in guard.refusal(413, reason % {"size": filesizeformat(self.limit)}):
+        for message in self.refusal:
             self.handle_reply(message)
 
 
@@ -124,6 +140,7 @@ class Server(daphne.Server):  # type: ignore[misc]
 def serve(port: int, announce: Callable[[str], None], *, on_lan: bool) -> None:
     """Serve until Ctrl-C or SIGTERM. `announce` is given the address on this machine."""
     http_protocol.WebRequest = LimitedRequest
+    tempfile.gettempdir()  # Chosen by a trial write, so it can't be once the disk is full.
     # Import every view now, so that a broken install fails here and not on a page.
     get_resolver().url_patterns  # noqa: B018
     # All that is loaded by now stays for good, so no collection need pause a turn to visit it.

@@ -1,13 +1,17 @@
+import sys
+
 from django.contrib import admin
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.urls import include, path
 from django.views.decorators.http import require_safe
+from django.views.defaults import server_error
 
 from memory.direction.views import household_interval
 from stories.views import library
-from storyteller import assets, reading
+from storyteller import assets, full_disk, reading
 from storyteller.household.owner import owner_only
 from storyteller.household.welcome import until_chosen
 
@@ -24,6 +28,15 @@ def health(request: HttpRequest) -> HttpResponse:
 @require_safe
 def shortcuts(request: HttpRequest) -> HttpResponse:
     return render(request, "shortcuts.html")
+
+
+def handler500(request: HttpRequest) -> HttpResponse:
+    if not full_disk.caused(sys.exception()):
+        return server_error(request)
+    why = full_disk.explanation()
+    if "HX-Request" in request.headers:
+        return HttpResponse(why, "text/plain; charset=utf-8", full_disk.STATUS)
+    return HttpResponse(render_to_string("507.html", {"why": why}), status=full_disk.STATUS)
 
 
 urlpatterns = [

@@ -22,7 +22,7 @@ def until(condition, patience=PATIENCE, pause=0.02):
 
 
 class Device:
-    def __init__(self, url, story, member=None, *, patience=PATIENCE):
+    def __init__(self, url, story, member=None, *, session=None, patience=PATIENCE):
         self.url, self.story, self.patience = url, story, patience
         self.http = httpx.Client(
             base_url=url + story.get_absolute_url(), trust_env=False, timeout=patience
@@ -31,8 +31,10 @@ class Device:
         if member:
             client = Client()
             client.force_login(member)
-            signed_in = {"Cookie": f"{settings.SESSION_COOKIE_NAME}={client.session.session_key}"}
-            self.http.cookies.set(settings.SESSION_COOKIE_NAME, client.session.session_key)
+            session = client.session.session_key
+        if session:
+            signed_in = {"Cookie": f"{settings.SESSION_COOKIE_NAME}={session}"}
+            self.http.cookies.set(settings.SESSION_COOKIE_NAME, session)
         self.state = {"revision": "-1"}
         self.note(self.http.get("").raise_for_status().text)
         self.http.headers["X-CSRFToken"] = next(

@@ -44,7 +44,7 @@ form.addEventListener("htmx:xhr:progress", ({ detail: { loaded, total } }) => {
 form.addEventListener("htmx:afterRequest", ({ detail }) => {
   bar.hidden = true;
   doing.textContent = chooser.value = "";
-  if (!detail.successful) complain(form.dataset.cutOff);
+  if (!detail.successful) complain(detail.xhr.status === 507 ? detail.xhr.responseText : form.dataset.cutOff);
 });
 
 // The whole page takes a drop, so that a near miss does not open the file in the browser.

@@ -6,6 +6,7 @@ from hashlib import sha256
 
 from django.contrib import auth
 from django.contrib.auth.models import User
+from django.contrib.sessions.backends.base import UpdateError
 from django.contrib.sessions.models import Session
 from django.http import HttpRequest
 from django.utils import timezone
@@ -50,6 +51,10 @@ def keep_signed_in(request: HttpRequest) -> None:
     """Saving a session renews it and its cookie. Once a day is enough, and never on a move."""
     if request.method == "GET" and request.session.get("used_on", _today()) != _today():
         request.session["used_on"] = _today()
+        try:
+            request.session.save()
+        except UpdateError:  # On a full disk it is renewed another time, and the page still opens.
+            request.session.modified = False
 
 
 def signed_in() -> list[Device]:

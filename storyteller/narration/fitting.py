@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.utils.translation import gettext as _
 
 from memory.recall.words import gist
@@ -97,7 +97,8 @@ async def calibrate(passage: Passage, prompt: Prompt, counted: int | None) -> No
         _rose_at[key] = passage.depth
     elif key in _rose_at and abs(passage.depth - _rose_at[key]) < RISE_HOLDS:
         return
-    await in_thread(meter.save, *key)
+    with suppress(DatabaseError):  # A full disk must not cost the reply that was counted.
+        await in_thread(meter.save, *key)
 
 
 def _is_unmeasured(prompt: Prompt) -> bool:

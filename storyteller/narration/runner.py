@@ -14,7 +14,7 @@ from stories.history import narrating
 from stories.history.change import Stale, changing
 from stories.models import Head, Narration, Passage, Story
 from stories.prepared import prepared
-from storyteller import background
+from storyteller import background, full_disk
 from storyteller.background import in_thread
 from storyteller.engines.protocol import EngineError, Finish, Overflow, Request, ThoughtAloud
 from storyteller.household.narrator import Narrator
@@ -96,9 +96,10 @@ async def _narrate(
         with suppress(Stale, Head.DoesNotExist):
             await in_thread(_save, story_id, current, "", _server_stopped())
         raise
-    except Exception:
+    except Exception as error:
         log.exception("A narration failed")
-        failure = _("Storyteller met a fault of its own. The terminal that runs it says more.")
+        fault = _("Storyteller met a fault of its own. The terminal that runs it says more.")
+        failure = full_disk.explanation() if full_disk.caused(error) else fault
     await _land(story_id, current, text, failure)
     attendant.played(story_id)
 

@@ -8,8 +8,9 @@ import asyncio
 import json
 import re
 from collections.abc import Generator
+from contextlib import suppress
 
-from django.db import connection, transaction
+from django.db import OperationalError, connection, transaction
 
 from stories.letters import composed, spell
 from storyteller import background
@@ -72,7 +73,9 @@ def catch_up(within: tuple[int, int] = EVERY_ENTRY) -> None:
 async def keep_up() -> None:
     await asyncio.sleep(EVERY_SECONDS)
     while True:
-        is_behind = await background.in_thread(step)
+        is_behind = False
+        with suppress(OperationalError):  # A full disk, or a long import. It is still due later.
+            is_behind = await background.in_thread(step)
         await asyncio.sleep(PAUSE_SECONDS if is_behind else EVERY_SECONDS)
 
 

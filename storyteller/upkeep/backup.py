@@ -8,6 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import msgspec
 from django.utils import timezone
 
+from storyteller import full_disk
 from storyteller.home import BACKUPS, DATABASE, DATABASE_FILES, KEY, MEDIA
 from storyteller.upkeep import Trouble, archive
 from storyteller.upkeep.archive import Manifest, Part, Pause, Reason
@@ -40,7 +41,7 @@ def back_up(
     except OSError as error:
         raise Trouble(f"Can't back up to {target}: {error.strerror}.") from None
     except sqlite3.Error as error:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+        if full_disk.caused(error):
             raise Trouble(f"Can't back up to {target}: No space left on device.") from None
         raise Trouble(f"Can't copy the database: {error}. Run `storyteller doctor`.") from None
     archive.settle(target.parent)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from django.apps import apps
 from django.core.management import call_command
-from django.db import DatabaseError, connection
+from django.db import DatabaseError, connection, transaction
 
+from storyteller import full_disk
 from storyteller.home import DATABASE, set_up_lock
 from storyteller.upkeep import Trouble
 
@@ -46,7 +47,9 @@ def upgrade(home: Path) -> None:
                 automatic.before_upgrade(home)
             except Trouble as error:
                 raise Trouble(f"Your stories need a backup before an upgrade. {error}") from None
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        # Django notes a migration after committing it, and a stop in between could not be mended.
+        with connection.constraint_checks_disabled(), transaction.atomic():
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
 def _applied_here(home: Path) -> set[str]:
@@ -54,4 +57,6 @@ def _applied_here(home: Path) -> set[str]:
         connection.ensure_connection()
         return applied(connection.connection)
     except (DatabaseError, sqlite3.Error) as error:
+        if full_disk.caused(error):
+            raise
         raise Trouble(f"Can't read {home / DATABASE}: {error}. Run `storyteller doctor`.") from None

@@ -36,7 +36,7 @@ async function post(name, fields) {
 function failure({ status, responseText }) {
   const message = document.createElement("p");
   message.className = "notice error";
-  message.textContent = status === 413 ? responseText : play.dataset[status ? "failed" : "unreachable"];
+  message.textContent = [413, 507].includes(status) ? responseText : play.dataset[status ? "failed" : "unreachable"];
   return message;
 }
 

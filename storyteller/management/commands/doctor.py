@@ -5,7 +5,7 @@ from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 from django.db import DatabaseError, connection
 
-from storyteller import home
+from storyteller import full_disk, home
 from storyteller.management.base import PlayerCommand, printable
 from storyteller.upkeep import doctor
 from storyteller.upkeep.doctor import Check, Problem
@@ -46,6 +46,8 @@ class Command(PlayerCommand):
             with connection.wrap_database_errors:  # Fetching from a raw cursor can fail too.
                 return list(check(settings.HOME))
         except DatabaseError as error:
+            if full_disk.caused(error):  # Nothing is damaged, so a restore would only lose play.
+                raise
             return [Problem(f"The database can't be read: {error}.", doctor.RESTORE)]
         except OSError as error:
             return [Problem(f"Can't read {error.filename}: {error.strerror}.", "Check its owner.")]
