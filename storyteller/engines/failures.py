@@ -20,7 +20,8 @@ _OVERFLOW = re.compile(
 )
 _PROMPT_TOKENS = re.compile(
     r"(?:n_prompt_tokens\W+|request \(|keep the first |n_keep\W+|request has )(\d+)"
-    r"|(\d+) (?:in the messages|input tokens)"
+    # vLLM stops counting just past the limit, so its "at least" says nothing of the prompt.
+    r"|(?<!at least )(?<!bound for )\b(\d+) (?:in the messages|input tokens)"
 )
 _CONTEXT = re.compile(r"(?:n_ctx\W+|context size \(|context length (?:is |of )(?:only )?)(\d+)")
 _MEMORY = re.compile(r"more system memory|out of memory|(failed|unable) to allocate", re.IGNORECASE)

@@ -80,7 +80,7 @@ async def fitted(
         except Overflow as overflow:
             await calibrate(ask.passage, prompt, overflow.prompt_tokens)
             counted = prompt.meter.total(prompt.messages) + ask.narrator.reply_length
-            if overflow.prompt_tokens and overflow.context and overflow.context < ask.context:
+            if overflow.context and overflow.context < ask.context:
                 ask = replace(ask, context=overflow.context)
             else:
                 ask = replace(ask, context=int(min(ask.context, counted) * SHRINK))

@@ -175,6 +175,8 @@ def test_a_prompt_past_the_context_is_an_overflow(standin, choice):
             (90, 40),
         ),
         ("maximum context length is 40 tokens. You requested 95 (90 in the messages)", (90, 40)),
+        ("maximum context length is 40 tokens. It contains at least 41 input tokens", (None, 40)),
+        ("maximum context length is 40 tokens (the upper bound for 35 input tokens)", (None, 40)),
     ],
 )
 def test_each_servers_way_of_saying_overflow_is_understood(said, figures):

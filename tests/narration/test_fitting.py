@@ -89,3 +89,22 @@ def test_a_job_that_finds_the_context_smaller_is_asked_again(smaller, open_story
 
     assert max(standin.prompt_tokens(chat["messages"]) for chat in standin.chats) > 2048
     assert set(Record.objects.values_list("status", flat=True)) == {Status.READ}
+
+
+def test_a_server_that_names_only_its_context_gets_a_prompt_of_that_size(
+    smaller, open_story, standin
+):
+    HouseholdNarrator.objects.update(context=32768)
+    said = "maximum context length is 1024 tokens. Your prompt contains at least 1025 input tokens"
+    standin.read_ahead = lambda body: Reply(status=503)
+    standin.respond = lambda body: (
+        Reply(status=400, error=said)
+        if standin.prompt_tokens(body["messages"]) > 1024
+        else "It fits."
+    )
+    device = open_story(build_story(80, prose=prose.replies(1)))
+
+    device.play("a")
+
+    assert device.transcript[-1] == "It fits."
+    assert len(standin.narrations) == 2
