@@ -10,6 +10,7 @@ from storyteller.engines.link import Link
 from storyteller.engines.protocol import EngineError, ModelInfo, Overflow
 
 LOCAL_SUFFIX_SINCE = (0, 18)
+LLAMA_SERVER_SINCE = (0, 30)
 
 
 def require_role(model: ModelInfo, embedding: bool) -> None:
@@ -40,6 +41,7 @@ class Guard:
     def __init__(self, link: Link, model: str, embedding: bool, native: bool) -> None:
         self.longest_context: int | None = None
         self.sees: bool | None = None
+        self.is_on_llama_server = False
         self._native = native
         self._link = link
         self._model = model
@@ -69,6 +71,9 @@ class Guard:
                 model = await ollama_models.describe(self._link, entry)
                 require_role(model, self._embedding)
                 self.longest_context, self.sees = model.context, model.sees
+                self.is_on_llama_server = (
+                    self._version >= LLAMA_SERVER_SINCE and ollama_models.is_gguf(entry)
+                )
             self._vetted = True
         elif self._version and self._version < LOCAL_SUFFIX_SINCE:
             await ollama_models.find(self._link, self._model)

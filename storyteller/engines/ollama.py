@@ -1,6 +1,6 @@
 """Narration and embeddings through Ollama's native API."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import asdict
 from typing import Any
@@ -83,7 +83,10 @@ class OllamaEngine:
             "keep_alive": KEEP_ALIVE,
             "options": options,
         }
-        return body if request.schema is None else body | {"format": dict(request.schema)}
+        if request.schema is not None:
+            may_sort = self._guard.is_on_llama_server
+            body["format"] = in_fixed_order(request.schema) if may_sort else dict(request.schema)
+        return body
 
 
 class OllamaEmbedder:
@@ -100,6 +103,24 @@ class OllamaEmbedder:
             body = {"model": model, "input": texts, "keep_alive": KEEP_ALIVE}
             answer = await self._link.ask("/api/embed", body, vectors.EMBED_SECONDS)
         return answer["embeddings"]
+
+
+def in_fixed_order(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """The same schema for llama.cpp, with each object's fields in a list.
+
+    For a model that uses its own chat template, Ollama sorts a schema's keys, and a summary would
+    have to give "finally" before "first". To llama.cpp, a field under `anyOf` is optional.
+    """
+    if "items" in schema:
+        return {**schema, "items": in_fixed_order(schema["items"])}
+    if not schema.get("properties"):
+        return dict(schema)
+    fields: list[dict[str, Any]] = []
+    for name, shape in schema["properties"].items():
+        field = {"properties": {name: in_fixed_order(shape)}}
+        is_required = name in schema.get("required", ())
+        fields.append(field | {"required": [name]} if is_required else {"anyOf": [field]})
+    return {"type": "object", "allOf": fields}
 
 
 def _messages(request: Request) -> list[dict[str, Any]]:

@@ -68,6 +68,11 @@ def full_name(model: str) -> str:
     return name if ":" in name.rpartition("/")[2] else f"{name}:latest"
 
 
+def is_gguf(entry: dict[str, Any]) -> bool:
+    details = entry.get("details")
+    return isinstance(details, dict) and details.get("format") == "gguf"
+
+
 async def version(link: Link) -> tuple[int, ...] | None:
     """Ollama's version, or None if the server is something else."""
     try:

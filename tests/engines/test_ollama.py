@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from storyteller import engines
-from storyteller.engines import EngineError, Kind, embedder_for, engine_for
-from tests.engines.helpers import asking, drain, narrate
+from storyteller.engines import EngineError, Kind, Overflow, embedder_for, engine_for
+from tests.engines.helpers import UNSORTED, asking, drain, narrate
 from tests.standin import Model
 
 
@@ -23,6 +23,29 @@ def test_no_request_lets_ollama_cut_the_prompt_think_or_reload(standin, choice):
         assert (body["options"]["num_ctx"], body["keep_alive"]) == (2048, "1h")
     assert [body["options"]["num_predict"] for body in standin.chats] == [200, 1, 200]
     assert [body["options"].get("stop") for body in standin.chats] == [None, None, ["x"]]
+
+
+@pytest.mark.parametrize(
+    ("version", "format", "is_as_written"),
+    [("0.24.0", "gguf", True), ("0.35.1", "gguf", False), ("0.35.1", "safetensors", True)],
+)
+def test_an_answers_fields_come_in_the_order_asked(standin, choice, version, format, is_as_written):
+    standin.version, standin.models[standin.model].format = version, format
+
+    text, _ = narrate(choice, asking(schema=UNSORTED))
+
+    assert text == '{"then": 1, "after": [{"z": 2, "y": ""}]}'
+    assert (standin.chats[0]["format"] == UNSORTED) == is_as_written
+
+
+def test_a_newer_ollama_says_how_long_an_overlong_prompt_is(standin, choice):
+    standin.version = "0.35.1"
+
+    with pytest.raises(Overflow) as overflow:
+        narrate(choice, asking("灯" * 2000))
+
+    assert overflow.value.prompt_tokens == standin.prompt_tokens(standin.chats[0]["messages"])
+    assert overflow.value.context == choice.context
 
 
 def test_a_model_is_loaded_only_at_the_context_it_was_loaded_with(standin, choice):

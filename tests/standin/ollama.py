@@ -46,7 +46,7 @@ def tagged(name):
 
 
 def describe(name, model):
-    details = {"format": "" if model.remote else "gguf", "family": "llama"}
+    details = {"format": "" if model.remote else model.format, "family": "llama"}
     remote = {"remote_host": "https://ollama.com:443", "remote_model": "big"}
     about = {"name": name, "model": name, "size": model.size, "details": details}
     return about | (remote if model.remote else {})
@@ -95,9 +95,15 @@ def chat(server, call, name, model):
     tokens = server.prompt_tokens(body["messages"], model)
     if tokens is None:
         return call.send({"error": "this model is missing data required for image input"}, 500)
+    schema, too_long = body.get("format"), "the input length exceeds the context length"
+    if int(server.version.split(".")[1]) >= 30 and model.format == "gguf":
+        # It hands on to llama.cpp's server, through a Go map if the model has its own template.
+        schema = json.loads(json.dumps(schema, sort_keys=True))
+        too_long = f"request ({tokens} tokens) exceeds the available context size"
+        too_long += f" ({context} tokens), try increasing it"
     if tokens > context and body.get("truncate") is False:
-        return call.send({"error": "the input length exceeds the context length"}, 400)
-    reply = server.next_reply(body, options.get("num_predict"), body.get("format"))
+        return call.send({"error": too_long}, 400)
+    reply = server.next_reply(body, options.get("num_predict"), schema)
     call.play(reply, Dialect(name, min(tokens, context)), body.get("stream", True))
 
 

@@ -46,6 +46,7 @@ class Model:
     remote: bool = False  # Ollama would forward it to its cloud.
     context: int = 131_072
     size: int = 145_000_000
+    format: str = "gguf"  # Ollama runs "safetensors" without llama.cpp.
     picture_tokens: int = 0  # With none, it can't see.
 
 
@@ -90,11 +91,14 @@ def minimal(schema, root=None):
         return schema["enum"][0]
     if options := schema.get("anyOf") or schema.get("oneOf"):
         return minimal(options[0], root)
+    if "allOf" in schema:
+        return {key: v for part in schema["allOf"] for key, v in minimal(part, root).items()}
     kind = schema.get("type", "object")
     match kind[0] if isinstance(kind, list) else kind:
         case "object":
-            fields = schema.get("properties", {})
-            return {key: minimal(fields.get(key, {}), root) for key in schema.get("required", [])}
+            fields, required = schema.get("properties", {}), schema.get("required", [])
+            # A grammar goes by the order of the properties.
+            return {key: minimal(fields[key], root) for key in fields if key in required}
         case "array":
             return [minimal(schema.get("items", {}), root)] * schema.get("minItems", 0)
         case "string":
