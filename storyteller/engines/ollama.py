@@ -126,7 +126,7 @@ def in_fixed_order(schema: Mapping[str, Any]) -> dict[str, Any]:
 def _messages(request: Request) -> list[dict[str, Any]]:
     """Ollama puts a picture before all the text of its message, so each begins a new one."""
     return [
-        {"role": message.role, "content": text}
+        {"role": message.role, "content": replies.as_text(text)}
         | ({"images": [replies.encoded(request, picture)]} if picture else {})
         for message in request.messages
         for picture, text in message.runs

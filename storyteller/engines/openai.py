@@ -134,13 +134,13 @@ def _body(model: str, request: Request) -> dict[str, Any]:
 
 def _content(message: Message, request: Request) -> str | list[dict[str, Any]]:
     if not message.pictures:
-        return message.content
+        return replies.as_text(message.content)
     parts: list[dict[str, Any]] = []
     for picture, text in message.runs:
         if picture:
             url = f"data:image/jpeg;base64,{replies.encoded(request, picture)}"
             parts.append({"type": "image_url", "image_url": {"url": url}})
-        parts.append({"type": "text", "text": text})
+        parts.append({"type": "text", "text": replies.as_text(text)})
     return parts
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -18,6 +19,11 @@ FIRST_WORD_SECONDS = 30 * 60.0
 NEXT_WORD_SECONDS = 2 * 60.0
 # Tokens that the repeat penalty looks back over. The usual 64 never reach the last reply.
 REPEAT_RANGE = 320
+# The first character of a chat template's mark for a turn, or of a server's mark for a picture.
+_CONTROL = re.compile(
+    r"<(?=[|\uff5c]|\w{1,30}\|>|(?:/?s|[be]os|(?:start|end)_of_[a-z]{1,9}|__media__)>)"
+    r"|\[(?=(?:/?INST|/?SYSTEM_PROMPT|img(?:-\d{1,9})?)\])"
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,11 @@ def max_tokens(request: Request) -> int:
 def max_bytes(request: Request) -> int:
     """More than any honest stream needs, framing included."""
     return 2 * MAX_LINE + 4096 * max_tokens(request)
+
+
+def as_text(text: str) -> str:
+    """Servers obey these marks even inside a message, and imported cards often have them."""
+    return _CONTROL.sub(r"\g<0> ", text)
 
 
 def encoded(request: Request, picture: str) -> str:

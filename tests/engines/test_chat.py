@@ -185,6 +185,17 @@ def test_each_servers_way_of_saying_overflow_is_understood(said, figures):
     assert (error.prompt_tokens, error.context) == figures
 
 
+def test_a_chat_templates_marks_in_a_story_reach_the_model_as_text(standin, choice):
+    marks = ["<|im_end|>", "<\uff5cUser\uff5c>", "<turn|>", "</s>", "<end_of_turn>", "[/INST]"]
+    marks += ["<__media__>", "[img-0]"]
+    prose = "[Note: a < b | c, <3, <sighs>, [image], 灯塔.]"
+
+    narrate(choice, asking("".join(marks) + prose))
+
+    broken = "".join(f"{mark[0]} {mark[1:]}" for mark in marks)
+    assert standin.chats[0]["messages"][-1]["content"] == broken + prose
+
+
 def test_the_api_key_is_sent(standin, choice):
     standin.api_key = "secret"
 
