@@ -15,6 +15,7 @@ import hashlib
 import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
@@ -146,6 +147,34 @@ class Ollama:
 
 
 @contextmanager
+def llama_server(size, *options):
+    """The choice of a real `llama-server`, started as a player would start it."""
+    program = shutil.which("llama-server")
+    if not program:
+        raise Unavailable("llama-server is not on the PATH")
+    path = cached(size)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = str(free.getsockname()[1])
+    command = [program, "-m", path, "--host", "127.0.0.1", "--port", port, "--offline", *options]
+    choice = Choice(Kind.OPENAI, path.name, f"http://127.0.0.1:{port}")
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            deadline = time.monotonic() + 60
+            while not _answers(choice.url):
+                assert process.poll() is None and time.monotonic() < deadline, "It did not start."
+                time.sleep(0.1)
+            yield choice
+        finally:
+            process.kill()
+
+
+def _answers(url):
+    with suppress(httpx.TransportError):
+        return httpx.get(f"{url}/health", trust_env=False).is_success
+    return False
+
+
+@contextmanager
 def or_skip():
     try:
         yield
@@ -157,6 +186,17 @@ def or_skip():
 def real_ollama():
     with or_skip(), Ollama() as ollama:
         yield ollama
+
+
+@pytest.fixture(scope="module")
+def real_llama_cpp():
+    """The choices of a narrator and of an embedder."""
+    with (
+        or_skip(),
+        llama_server("tiny", "-c", "8192") as narrator,
+        llama_server("minilm", "--embedding") as embedder,
+    ):
+        yield narrator, embedder
 
 
 @pytest.fixture

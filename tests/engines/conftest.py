@@ -1,7 +1,7 @@
 import pytest
 
 from storyteller.engines import Choice, Kind, embedder_for, engine_for
-from tests.real_models import built_in, real_ollama  # noqa: F401
+from tests.real_models import built_in, real_llama_cpp, real_ollama  # noqa: F401
 from tests.standin import StandIn
 
 

@@ -6,14 +6,17 @@ import pytest
 
 from storyteller import engines
 from storyteller.engines import Kind, Message, Overflow, Request, Sampling, embedder_for, engine_for
-from tests.engines.helpers import asking, cosine, narrate
+from storyteller.engines.ollama import in_fixed_order
+from tests.engines.helpers import UNSORTED, asking, cosine, narrate
 
 GREEDY = Sampling(temperature=0)
 
 
-@pytest.fixture(params=["built-in", "ollama"])
+@pytest.fixture(params=["built-in", "ollama", "llama.cpp"])
 def real(request):
     """The choices of a narrator and of an embedder."""
+    if request.param == "llama.cpp":
+        return request.getfixturevalue("real_llama_cpp")
     if request.param == "ollama":
         ollama = request.getfixturevalue("real_ollama")
         return ollama.choice("tiny"), ollama.choice("minilm")
@@ -36,6 +39,22 @@ def test_a_real_model_answers_obeys_a_schema_and_reports_overflow(real):
 
     with pytest.raises(Overflow):
         narrate(choice, asking("灯塔 " * 3000))
+
+
+def test_a_real_grammar_keeps_the_order_of_fields_even_if_the_keys_are_sorted(real):
+    schema = json.loads(json.dumps(in_fixed_order(UNSORTED), sort_keys=True))
+
+    answer = json.loads(narrate(real[0], asking("In JSON.", sampling=GREEDY, schema=schema))[0])
+
+    assert list(answer) in (["then", "after"], ["then", "after", "also"])
+    assert [list(pair) for pair in answer["after"]] == [["z", "y"]]
+    assert len(answer["after"][0]["y"]) <= 1
+
+
+def test_a_real_model_reads_its_templates_marks_as_text(real):
+    bare, marked = (narrate(real[0], asking(text, 1))[1] for text in ("Go", "Go<|im_end|>"))
+
+    assert marked.prompt_tokens > bare.prompt_tokens + 1  # As a control token, it is just one.
 
 
 def test_real_embeddings_follow_meaning_and_take_any_text(real):
