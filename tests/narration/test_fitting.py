@@ -72,7 +72,9 @@ def test_a_server_that_is_given_more_context_is_tried_again(smaller, open_story,
 def test_a_reply_squeezed_by_a_smaller_context_is_asked_for_again(smaller, open_story, standin):
     device = open_story(build_story(40, prose=prose.replies(1)))
     device.rested()
-    standin.prompt_tokens = lambda messages: min(len(text_of({"messages": messages})) // 4, 2045)
+    standin.prompt_tokens = lambda messages, *_: min(
+        len(text_of({"messages": messages})) // 4, 2045
+    )
     standin.say(Reply("The door is", end="length"))
     standin.say("The door is open.")
 
