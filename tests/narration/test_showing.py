@@ -1,7 +1,6 @@
 """What a narrator is shown, as its server receives it."""
 
 import io
-import json
 from itertools import pairwise
 
 import pytest
@@ -194,7 +193,7 @@ def test_the_inspector_and_the_record_name_a_picture_without_holding_it(device, 
         assert digest in page.css_first("img.shown").attributes["src"]
         assert page.css_first(".sent mark").text() == f"picture {digest[:8]}"
     kept = device.story.passages.values_list("window__notes", flat=True)
-    assert len(json.dumps(list(kept))) < 1000
+    assert 0 < sum(len(notes or b"") for notes in kept) < 500
 
 
 def test_a_picture_whose_file_is_lost_is_told_in_words(device, standin, sighted):
