@@ -63,14 +63,15 @@ WHO_MAY = {
     **routes(HOUSEHOLDER, "settings/painting/"),
     **routes(PLAYERS, "art/ cast/<cast_id>/paint/ paintings/withdraw/", STORY),
     **routes(PLAYERS, "illustrate/ paint/", STORY + "passages/<passage_id>/"),
-    **routes(READERS, "<digest>.webp pictures/<picture_id>/", STORY),
-    **routes(PLAYERS, "pictures/ pictures/for-move/ passages/<passage_id>/pictures/ cover/", STORY),
+    **routes(READERS, "<digest>.webp pictures/ pictures/<picture_id>/", STORY),
+    **routes(PLAYERS, "pictures/for-move/ passages/<passage_id>/pictures/ cover/", STORY),
     **routes(PLAYERS, "new/ mine/ <cast_id>/ <cast_id>/remove/", STORY + "cast/"),
     **routes(MEMBERS, "search/"),
     **routes(READERS, "search/ search/results/ passages/<passage_id>/", STORY),
     **routes(READERS, ". now/ earlier/<depth>/ export/ leave/", STORY),
-    **routes(READERS, "map/ map/line/ map/storylines/<storyline_id>/ map/save-points/<pk>/", STORY),
-    **routes(READERS, "saved/ save-points/ storylines/ read/", STORY),
+    **routes(PLAYERS, "map/ map/line/ map/storylines/<storyline_id>/ map/save-points/<pk>/", STORY),
+    **routes(PLAYERS, "saved/ save-points/ storylines/", STORY),
+    **routes(READERS, "read/", STORY),
     **routes(
         PLAYERS,
         """
@@ -316,3 +317,27 @@ def test_each_socket_opens_to_those_it_is_for(home, server):
         assert {who for who in ANYONE if opens(who, route)} == allowed
         assert not opens("author", route, origin="http://evil.example")
     assert not opens("author", STORY + "other/")
+
+
+def test_no_address_shows_a_reader_more_than_the_line_as_far_as_the_head(
+    home, narrator, background
+):
+    behind = home.story.passages.filter(text__in=["B", "C", "E"])  # Kept, retried and undone.
+    ids = list(behind.values_list("pk", flat=True))
+    behind.update(text="Behind")
+    home.story.cast.update(name="Behind", appearance="Behind")
+    asked = {"q": "Behi", "everywhere": "on", "others": 1, "turn": 99, "compare": ""}
+
+    def telling(who):
+        client = phone(home.people[who])
+        return {
+            route
+            for route in WHO_MAY
+            for pk in (ids if "<passage_id>" in route else ids[:1])
+            if route.startswith((STORY, "search/"))
+            for path in [address(route, home.ids | {"passage_id": pk, "depth": 99})]
+            if b"Behind" in client.get(path, asked).content
+        }
+
+    assert telling("reader") == set()
+    assert {STORY + each for each in ("map/line/", "saved/", "pictures/")} <= telling("player")

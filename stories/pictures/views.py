@@ -23,24 +23,23 @@ PER_PAGE = 24
 
 @require_safe
 def panel(request: MemberRequest, story_id: int) -> HttpResponse:
-    story = playable(request, story_id)
+    """A reader has only the gallery of the story as it stands."""
+    story = readable(request, story_id)
     asked = request.GET.get("most", "")
     most = int(asked) if asked.isdecimal() and len(asked) < 6 else PER_PAGE
     with snapshot():
         line = current(story_id).line
-        here = scenes.shown_on(line).reverse()
-        elsewhere = story.pictures.filter(shown=True).exclude(line.holds("passage"))
-        others = _tiles(elsewhere.order_by("-pk"), most) if "others" in request.GET else None
-        context = {
-            "story": story,
-            "me": (me := cast.played_by(story, request.user.pk)),
-            "cast": [someone for someone in cast.of(story_id) if someone.pk != me.pk],
-            "pictures": _tiles(here, most),
-            "others": others,
-            "elsewhere": elsewhere.count(),
-            "most": most,
-            "more": most + PER_PAGE,
-        }
+        here = _tiles(scenes.shown_on(line).reverse(), most)
+        context = {"story": story, "pictures": here, "most": most, "more": most + PER_PAGE}
+        if story.may_play:
+            elsewhere = story.pictures.filter(shown=True).exclude(line.holds("passage"))
+            others = _tiles(elsewhere.order_by("-pk"), most) if "others" in request.GET else None
+            context |= {
+                "me": (me := cast.played_by(story, request.user.pk)),
+                "cast": [someone for someone in cast.of(story_id) if someone.pk != me.pk],
+                "others": others,
+                "elsewhere": elsewhere.count(),
+            }
     return render(request, "pictures/panel.html", context)
 
 

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from stories.access import MemberRequest, readable
+from stories.access import MemberRequest, playable
 from stories.history import line, storylines
 from stories.history.change import current
 from stories.history.comparing import Pair, compare
@@ -25,7 +25,7 @@ LONGEST = 20_000  # Characters shown of one passage.
 @require_safe
 def storyline(request: MemberRequest, story_id: int, storyline_id: int = 0) -> HttpResponse:
     """A kept storyline, or the current line, which that may have become since it was chosen."""
-    story = readable(request, story_id)
+    story = playable(request, story_id)
     with snapshot():
         head = current(story_id).head
         context = {"story": story, "head": head, "longest": LONGEST}
@@ -41,7 +41,7 @@ def storyline(request: MemberRequest, story_id: int, storyline_id: int = 0) -> H
 
 @require_safe
 def save_point(request: MemberRequest, story_id: int, pk: int) -> HttpResponse:
-    story = readable(request, story_id)
+    story = playable(request, story_id)
     with snapshot():
         head = current(story_id).head
         point = story.save_points.select_related("passage").filter(pk=pk).first()

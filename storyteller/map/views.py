@@ -1,4 +1,4 @@
-"""The map and its list. Looking at either changes nothing."""
+"""The map and its list. Looking changes nothing, but it shows more than a reader may see."""
 
 import re
 from typing import Any
@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from stories.access import MemberRequest, readable
+from stories.access import MemberRequest, playable
 from stories.history import storylines, survey
 from stories.history.change import current
 from stories.history.line import snapshot
@@ -24,7 +24,7 @@ _WINDOW = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 
 @require_safe
 def story_map(request: MemberRequest, story_id: int) -> HttpResponse:
-    readable(request, story_id)
+    playable(request, story_id)
     # Each zoom adds its turns to the address, so that zooming out retraces it.
     zooms = [(int(a), int(b)) for a, b in _WINDOW.findall(request.GET.get("turns", ""))]
     zooms = zooms[-DEEPEST_ZOOM:]
@@ -80,7 +80,7 @@ def _shown(row: Row, found: survey.Survey, zooms: list[tuple[int, int]]) -> dict
 @require_safe
 def listed(request: MemberRequest, story_id: int, kind: str | None = None) -> HttpResponse:
     """Save points and kept storylines, newest first, or the next page of one of the two."""
-    story = readable(request, story_id)
+    story = playable(request, story_id)
     before = number(request, "before", 2**63 - 1)
     save_points = story.save_points.select_related("passage").filter(pk__lt=before).order_by("-pk")
     with snapshot():

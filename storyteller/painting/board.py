@@ -91,12 +91,15 @@ def clear() -> None:
     _paintings = ()
 
 
-def render(paintings: list[Painting]) -> str:
+def render(paintings: list[Painting], *, may_play: bool = True) -> str:
     """All of a story's each time, so that no view can be left with a stale one."""
+    if not may_play:  # The cast, and why a server failed, are behind the story.
+        paintings = [each for each in paintings if not (each.is_over or each.is_portrait)]
     return render_to_string("painting/board.html", {"paintings": paintings})
 
 
 def _tell(changed: Painting) -> None:
     story_id = changed.subject.story_id
     if audience.watches(story_id):
-        audience.tell(story_id, render(of(story_id)))
+        paintings = of(story_id)
+        audience.tell(story_id, render(paintings), to_readers=render(paintings, may_play=False))

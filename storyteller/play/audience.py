@@ -89,9 +89,9 @@ def announce(story_id: int) -> None:
             background.start(view.send(html))
 
 
-def tell(story_id: int, html: str) -> None:
+def tell(story_id: int, html: str, *, to_readers: str | None = None) -> None:
     """From any thread. Views get what is told in the order that it was told."""
-    background.soon(_tell, story_id, html)
+    background.soon(_tell, story_id, html, to_readers)
 
 
 def recheck() -> None:
@@ -103,11 +103,11 @@ def recheck() -> None:
         background.soon(lambda: background.start(_recheck()))
 
 
-def _tell(story_id: int, html: str) -> None:
+def _tell(story_id: int, html: str, to_readers: str | None) -> None:
     if len(html.encode()) > settings.SOCKET_MESSAGE_LIMIT:  # Daphne holds us to it too.
         html = "<story-behind></story-behind>"
     for view in _views.get(story_id, ()):
-        background.start(view.send(html))
+        background.start(view.send(html if view.admission.may_play else to_readers or html))
 
 
 async def _recheck() -> None:

@@ -35,7 +35,7 @@ class StorySocket(AsyncWebsocketConsumer):
         if current := live.by_story.get(story_id):
             await self.send(fragments.words_so_far(current))
         if paintings := board.of(story_id):
-            await self.send(board.render(paintings))
+            await self.send(board.render(paintings, may_play=admission.may_play))
         if admission.may_play:
             attendant.played(story_id)
 

@@ -1,4 +1,4 @@
-"""The map's limits, its list, and who may do what from it."""
+"""The map's limits, and its list."""
 
 from datetime import timedelta
 
@@ -7,7 +7,6 @@ from django.utils import timezone
 
 from stories.models import SavePoint
 from tests.factories import Player, build_story, new_story
-from tests.household.family import member, phone
 from tests.map.reading import every_view, look, rows_of
 from tests.map.shapes import forked, nested
 
@@ -121,20 +120,6 @@ def test_names_and_words_stay_text(client, player):
     for path in ("map/", "saved/", "map/line/", kept, f"map/save-points/{point.pk}/"):
         page = look(client, player.story, path)
         assert "<img src=x>" in page.text() and not page.css("img, [style]")
-
-
-def test_a_reader_may_look_but_is_offered_no_move_and_no_name(player):
-    point, offered = player.save_point("Here"), {}
-    kept = f"map/storylines/{player.kept[0].pk}/"
-    for name, may_play in (("reader", False), ("guest", True)):
-        client = phone(who := member(name))
-        player.story.shares.create(member=who, may_play=may_play)
-        paths = ("saved/", "map/line/", kept, f"map/save-points/{point.pk}/")
-        pages = [look(client, player.story, path) for path in paths]
-        offered[name] = [bool(page.css("[data-command], [data-dialog]")) for page in pages]
-        assert pages[2].css(".kept .prose")[-1].text(strip=True) == "C"
-
-    assert offered == {"reader": [False] * 4, "guest": [True] * 4}
 
 
 def test_a_preview_keeps_up_with_what_becomes_of_its_storyline(client, player):

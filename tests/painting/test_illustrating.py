@@ -283,3 +283,16 @@ def test_with_no_picture_server_nothing_about_painting_shows(easel, device):
     PictureServer.objects.all().delete()
     assert not any(mentions())
     assert "No picture server" in illustrate(device).text
+
+
+def test_a_reader_hears_nothing_of_the_cast_or_of_failures(easel, open_story):
+    easel.trouble, story = "error", new_story("The lamp is lit.", owner=householder())
+    gran = story.shares.create(member=member("gran")).member
+    player, reader = open_story(story, story.owner), open_story(story, gran)
+    traitor = CastMember.objects.create(story=story, name="The traitor")
+
+    player.post(f"cast/{traitor.pk}/paint", prompt="a sneer")
+    assert "The traitor" in hears(player, "out of memory").text()
+    paint(player, "a lamp")
+
+    assert [each.text().split()[0] for each in hears(reader, "").parent.css(".subject")] == ["Turn"]

@@ -118,9 +118,15 @@ def test_a_reader_opens_only_the_pictures_on_the_line(player, sam):
     player.story.shares.update(may_play=False)
     picture = scenes.attach(player.passage("A"), cleaned())
     address = f"{player.story.get_absolute_url()}pictures/{picture.pk}/"
-    assert phone(sam).get(address).status_code == 200
+    file, reader = f"{player.story.get_absolute_url()}{picture.digest}.webp", phone(sam)
+
+    def seen():
+        tiles = look(reader, player.story, "pictures/?others=1").css(".tile")
+        return reader.get(address).status_code, reader.get(file).status_code, len(tiles)
+
+    assert seen() == (200, 200, 1)
     player.undo()
-    assert phone(sam).get(address).status_code == 404
+    assert seen() == (404, 404, 0)
 
 
 @pytest.mark.parametrize("harm", [lambda file: file.unlink(), lambda file: file.write_text("No.")])

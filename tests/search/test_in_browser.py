@@ -48,7 +48,7 @@ def test_the_library_leads_from_a_word_to_its_passage_on_a_phone(browser, narrat
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
 
 
-def test_a_reader_can_search_and_look_but_not_go(settings, browser, narrator):
+def test_a_reader_has_search_and_the_gallery_but_no_move_and_no_map(settings, browser, narrator):
     settings.PASSWORD_HASHERS = QUICK_HASHER
     householder()
     story = new_story("An otter dives.")
@@ -66,7 +66,12 @@ def test_a_reader_can_search_and_look_but_not_go(settings, browser, narrator):
     expect(page.locator("#dialog button")).to_have_text(["Close"])
     page.keyboard.press("Escape")
     page.get_by_label("Close the panel").click()
-    expect(page.get_by_label("Search this story")).to_be_focused()
+    expect(page.get_by_label("Story panel")).to_be_focused()
+
+    expect(page.get_by_label("Story map")).to_be_hidden()
+    page.get_by_label("Story panel").click()
+    expect(page.locator("#panel [data-tab]")).to_have_text(["Pictures"])
+    expect(page.locator("#panel-body h2")).to_have_text(["Gallery"])
 
 
 def test_a_recap_stays_dismissed_until_the_next_absence_and_goes_with_a_move(page, narrator):

@@ -27,10 +27,6 @@
     if (form && revision !== play.dataset.revision) htmx.trigger(form, "story-moved");
     ({ revision } = play.dataset);
   });
-  // A reader has no panel button for the focus to go back to.
-  document.addEventListener("click", ({ target }) => {
-    if ("reader" in play.dataset && target.matches("#panel-toggle, #panel-close")) toggle.focus();
-  });
 
   const link = new URLSearchParams(location.hash.slice(1));
   if (link.has("q")) {
