@@ -72,7 +72,7 @@ def write(content: Story | Scenario) -> bytes:
 
 def _pictures(content: Story | Scenario) -> Iterator[tuple[str, bytes]]:
     """One that is missing or damaged is passed over, and the import says so."""
-    for digest in content.digests() if isinstance(content, Story) else ():
+    for digest in content.digests():
         if data := files.sound(digest):
             yield f"pictures/{digest}.webp", data
 

@@ -44,6 +44,8 @@ Keys = Annotated[list[Annotated[str, Meta(max_length=KEY)]], Meta(max_length=MOS
 Digest = Annotated[
     str, Meta(pattern="^([0-9a-f]{64})?$", max_length=64, description="The SHA-256 of a picture.")
 ]
+Language = Annotated[str, Meta(pattern=languages.CODE, max_length=12)]
+ArtStyle = Annotated[str, Meta(max_length=limits.ART_STYLE)]
 Kind = Literal["root", "opening", "do", "say", "story", "narration", "adjustment"]
 INPUTS = ("do", "say", "story")
 
@@ -233,7 +235,7 @@ class Narrator(Part):
 class Art(Part):
     """How it is painted. With a gap, the narrator chooses moments that many turns apart."""
 
-    style: Annotated[str, Meta(max_length=limits.ART_STYLE)] = ""
+    style: ArtStyle = ""
     gap: Annotated[int, Meta(ge=limits.SHORTEST_GAP, le=limits.LONGEST_GAP)] | None = None
 
 
@@ -265,6 +267,14 @@ class CastMember(Part):
     portraits: Annotated[list[Portrait], Meta(max_length=MOST_PICTURES)] = []
 
 
+class Sitter(Part):
+    """One of a scenario's cast."""
+
+    name: Title
+    appearance: Annotated[str, Meta(max_length=limits.APPEARANCE)] = ""
+    portrait: Digest = ""
+
+
 class Setup(Part, kw_only=True):
     title: Title
     premise: Setting = ""
@@ -278,7 +288,7 @@ class Story(Setup, kw_only=True):
     """A whole story, with every storyline."""
 
     created_at: Time | None = None
-    language: Annotated[str, Meta(pattern=languages.CODE, max_length=12)] = ""
+    language: Language = ""
     narrator: Narrator | None = None
     art: Art | None = None
     characters: Annotated[list[Character], Meta(max_length=MOST_PLAYERS)] = []
@@ -324,6 +334,13 @@ class Scenario(Setup, kw_only=True):
     # As found in the file. The import decodes it, and leaves it out if it is no picture.
     picture: bytes | None = None
     portrait_of: Name = ""  # Whom the picture shows. They join the cast of each story.
+    language: Language = ""
+    art_style: ArtStyle = ""
+    cast: Annotated[list[Sitter], Meta(max_length=limits.CAST + MOST_PLAYERS)] = []
+
+    def digests(self) -> list[str]:
+        """Of its cast's portraits."""
+        return sorted({someone.portrait for someone in self.cast} - {""})
 
 
 class Lore(Part):
@@ -343,4 +360,4 @@ class Reading(Struct):
     format: str  # For people, such as "SillyTavern chat".
     content: Content
     notes: list[str] = []  # Whole sentences: what was left out or changed, and why.
-    pictures: dict[str, Callable[[], bytes]] = {}  # Reads a story's picture files, by digest.
+    pictures: dict[str, Callable[[], bytes]] = {}  # Reads its picture files, by digest.

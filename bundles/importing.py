@@ -101,7 +101,7 @@ def _store(reading: Reading, owner: User, lore_into: Story | None) -> tuple[Stor
         except cleaning.BadPicture as error:
             content.picture = None
             reading.notes.append(_("The picture was left out. %(why)s") % {"why": error})
-    return storing.store_scenario(content, owner), _("New scenario")
+    return storing.store_scenario(content, owner, reading.pictures), _("New scenario")
 
 
 def _note_lost_pictures(reading: Reading, content: document.Story, story: Story) -> None:
@@ -132,7 +132,10 @@ def _account(content: document.Content) -> str:
     elif isinstance(content, document.Scenario):
         counts += [
             (n := len(content.openings), ngettext("%s opening", "%s openings", n)),
-            (n := int(bool(content.picture)), ngettext("%s picture", "%s pictures", n)),
+            (
+                n := bool(content.picture) + len(content.digests()),
+                ngettext("%s picture", "%s pictures", n),
+            ),
         ]
         lore, trackers = content.lore, content.trackers
     else:

@@ -65,7 +65,8 @@ def load_story(story_id: int) -> document.Story:
 
 def load_scenario(scenario: Scenario, *, picture: bool = True) -> document.Scenario:
     lists = ("description", "tags", "openings", "lore", "trackers", "portrait_of")
-    fields = setup_of(scenario) | {name: getattr(scenario, name) for name in lists}
+    looks = ("language", "art_style", "cast")
+    fields = setup_of(scenario) | {name: getattr(scenario, name) for name in (*lists, *looks)}
     loaded = msgspec.convert(fields, document.Scenario)
     loaded.picture = files.read(scenario.picture) if picture else None
     return loaded

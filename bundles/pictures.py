@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
 from django.utils import timezone
@@ -53,13 +54,17 @@ class Brought:
             with suppress(cleaning.BadPicture):  # The story is worth having without it.
                 self.kept[digest] = files.keep(cleaning.carried(self._sources[digest]()))
 
+    def confirm(self) -> None:
+        """Inside the transaction that names them: something else may have just let go of one."""
+        for digest, stored in list(self.kept.items()):
+            if not files.path(stored).exists():
+                self.keep(digest)
+
     def store(
         self, story: Story, source: document.Story, first_id: int, characters: Sequence[Character]
     ) -> None:
         """Inside the transaction that writes the story."""
-        for digest, stored in list(self.kept.items()):
-            if not files.path(stored).exists():  # Another story has just let go of the same one.
-                self.keep(digest)
+        self.confirm()
         story.cover = self.kept.get(source.cover, "")
         story.save(update_fields=["cover"])
         rows = [Picture(story=story, **each) for each in self._fields(source.pictures, first_id)]
@@ -93,8 +98,17 @@ class Brought:
                 yield fields
 
 
+def own_files(source: document.Story | document.Scenario) -> Sources:
+    """For a document that was made from the database, and never for one from a file."""
+    return {digest: partial(_own_file, digest) for digest in source.digests()}
+
+
+def _own_file(digest: str) -> bytes:
+    return files.read(digest) or b""
+
+
 @contextmanager
-def bringing(source: document.Story, sources: Sources) -> Iterator[Brought]:
+def bringing(source: document.Story | document.Scenario, sources: Sources) -> Iterator[Brought]:
     """Decode and keep the files one at a time, before the database is locked."""
     brought = Brought(sources)
     try:

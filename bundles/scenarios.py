@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from msgspec.structs import replace
 
 from bundles.builder import Builder
-from bundles.document import ROOT, BadFile, Scenario, Story, World
+from bundles.document import ROOT, Art, BadFile, CastMember, Portrait, Scenario, Story, World
 from bundles.loading import setup_of
 from stories import limits
 
@@ -56,7 +56,17 @@ def begin(scenario: Scenario, answers: dict[str, str], opening: int) -> Story:
     tree = Builder()
     for number, text in enumerate(filled.openings):
         tree.add(ROOT, "opening", text, last_read=number == opening)
-    return tree.story(**setup_of(filled), lore=filled.lore, world=World(filled.trackers))
+    return tree.story(
+        **setup_of(filled),
+        lore=filled.lore,
+        world=World(filled.trackers),
+        language=filled.language,
+        art=Art(filled.art_style) if filled.art_style else None,
+        cast=[
+            CastMember(one.name, one.appearance, portraits=[Portrait(one.portrait)])
+            for one in filled.cast
+        ],
+    )
 
 
 def _reworded(scenario: Scenario, change: Callable[[str], str]) -> Scenario:

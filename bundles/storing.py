@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.db import OperationalError, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from bundles import document
 from bundles.checking import check
@@ -65,15 +65,22 @@ def store_story(source: document.Story, owner: User, pictures: Sources | None = 
     return story
 
 
-def store_scenario(source: document.Scenario, owner: User) -> Scenario:
+def store_scenario(
+    source: document.Scenario, owner: User, pictures: Sources | None = None
+) -> Scenario:
     """Its picture, if it has one, must have come from `cleaning.clean`."""
     source = check(source)
-    with transaction.atomic():
+    with bringing(source, pictures or {}) as brought, transaction.atomic():
+        brought.confirm()
+        cast = [replace(one, portrait=brought.kept.get(one.portrait, "")) for one in source.cast]
         return Scenario.objects.create(
             owner=owner,
             description=source.description,
             tags=source.tags,
             portrait_of=source.portrait_of,
+            language=source.language,
+            art_style=source.art_style,
+            cast=msgspec.to_builtins(cast),
             openings=source.openings,
             lore=msgspec.to_builtins(source.lore),
             trackers=msgspec.to_builtins(source.trackers),

@@ -492,6 +492,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("trackers", models.JSONField(blank=True, default=list)),
+                ("language", models.CharField(blank=True, max_length=12)),
+                ("art_style", models.CharField(blank=True, max_length=1000)),
+                (
+                    "cast",
+                    models.JSONField(blank=True, default=list, help_text="As a bundle has them."),
+                ),
                 (
                     "owner",
                     models.ForeignKey(

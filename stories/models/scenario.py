@@ -34,6 +34,9 @@ class Scenario(models.Model):
     openings = models.JSONField(default=list, blank=True)
     lore = models.JSONField(default=list, blank=True, help_text="Cards, as a bundle has them.")
     trackers = models.JSONField(default=list, blank=True)
+    language = models.CharField(max_length=12, blank=True)
+    art_style = models.CharField(max_length=limits.ART_STYLE, blank=True)
+    cast = models.JSONField(default=list, blank=True, help_text="As a bundle has them.")
 
     # For the member whom `readable_by` found it for.
     is_mine: bool

@@ -26,6 +26,13 @@ def held_by(stories: QuerySet[Story]) -> set[str]:
     return digests - {""}
 
 
+def held_by_scenarios(scenarios: QuerySet[Scenario]) -> set[str]:
+    digests: set[str] = set()
+    for picture, cast in scenarios.values_list("picture", "cast"):
+        digests.update([picture, *(someone.get("portrait", "") for someone in cast)])
+    return digests - {""}
+
+
 def holds(story_id: int, digest: str) -> bool:
     return any(
         model.objects.filter(**{way: story_id, column: digest}).exists()
@@ -41,8 +48,8 @@ def release(*digests: str) -> None:
 
 @transaction.atomic  # The write lock keeps out anyone who is about to name one again.
 def _remove_unnamed(digests: Iterable[str]) -> None:
-    unnamed = set(digests)
-    for model, column, _way in (*IN_STORIES, (Scenario, "picture", "")):
+    unnamed = set(digests) - held_by_scenarios(Scenario.objects.all())
+    for model, column, _way in IN_STORIES:
         unnamed.difference_update(model.objects.values_list(column, flat=True))
     for digest in unnamed:
         files.remove(digest)

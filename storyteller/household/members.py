@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from stories import characters
 from stories.erasing import erase
-from stories.models import ScenarioShare, StoryShare
+from stories.models import ScenarioShare, StoryShare, WaitingPicture
 from stories.pictures import holders
 from storyteller.household import devices, guessing
 from storyteller.household.models import Invitation, WrongPassword
@@ -75,8 +75,11 @@ def remove(member: User, heir: User | None) -> None:
         ScenarioShare.objects.filter(scenario__owner=member, member=heir).delete()
         member.stories.update(owner=heir)
         member.scenarios.update(owner=heir)
-    covers = member.scenarios.values_list("picture", flat=True)
-    holders.release(*covers, *holders.held_by(member.stories.all()))
+    holders.release(
+        *holders.held_by(member.stories.all()),
+        *holders.held_by_scenarios(member.scenarios.all()),
+        *WaitingPicture.objects.filter(member=member).values_list("digest", flat=True),
+    )
     erase(member.stories.all())
     erase(member.scenarios.all())
     User.objects.filter(pk=member.pk).delete()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import msgspec
 from django.contrib import messages
 from django.db import transaction
 from django.http import HttpResponse
@@ -17,6 +18,7 @@ from bundles.loading import load_scenario
 from bundles.storing import store_scenario
 from stories.access import MemberRequest
 from stories.models import Scenario
+from stories.pictures import holders
 from stories.pictures.covers import set_cover
 from storyteller.scenarios.access import owned
 from storyteller.scenarios.forms import TEXTS, ScenarioForm, mark_of
@@ -101,7 +103,8 @@ def _fill_ins(form: ScenarioForm, content: document.Scenario) -> list[tuple[str,
 
 def _version(scenario: Scenario) -> str:
     """Of what the form shows, so that saving a card does not make it stale."""
-    return str(mark_of(*(getattr(scenario, name) for name in (*TEXTS, "openings", "picture"))))
+    shown = (*TEXTS, "openings", "picture", "cast")
+    return str(mark_of(*(getattr(scenario, name) for name in shown)))
 
 
 @transaction.atomic
@@ -112,8 +115,15 @@ def _store(
     if scenario is None or _version(scenario) != version:
         return False
     fields = {name: getattr(edited, name) for name in (*TEXTS, "openings")}
-    Scenario.objects.filter(pk=pk).update(**fields)
-    if form.cleaned_data["cover"] or form.cleaned_data["no_cover"]:
+    cast, row = edited.cast, Scenario.objects.filter(pk=pk)
+    cover_changes = form.cleaned_data["cover"] or form.cleaned_data["no_cover"]
+    if cover_changes and scenario.portrait_of and scenario.picture:
+        # A card's character keeps their face, and does not take the new cover for it.
+        cast = [*cast, document.Sitter(scenario.portrait_of, portrait=scenario.picture)]
+        fields["portrait_of"] = ""
+    holders.release(*(one.portrait for one in form.cast if one not in cast))
+    row.update(**fields, cast=msgspec.to_builtins(cast))
+    if cover_changes:
         set_cover(scenario, form.cleaned_data["cover"])
     return True
 

@@ -14,11 +14,12 @@ from memory.lore.forms import CardForm, Keys
 from memory.lore.models import Card
 from stories import limits
 from stories.fields import Words
+from stories.models import Story
 from stories.pictures.fields import PictureField
 from storyteller.play.forms import SetupForm
 
-SETTINGS = ("premise", "persona", "instructions", "authors_note")
-TEXTS = ("title", "description", "tags", *SETTINGS)
+SETTINGS = ("premise", "persona", "instructions", "authors_note", "language")
+TEXTS = ("title", "description", "tags", "art_style", *SETTINGS)
 OPENINGS_A_PAGE = 20
 
 
@@ -45,6 +46,8 @@ class ScenarioForm(forms.Form):
     tags = Keys(label=_("Tags"), help_text=_("With commas between, such as “mystery, short”."))
     cover = PictureField(label=_("Cover"), required=False)
     no_cover = forms.BooleanField(label=_("Remove the cover"), required=False)
+    art_style = forms.CharField(label=_("Art style"), max_length=limits.ART_STYLE, required=False)
+    leave_out = forms.Field(widget=forms.MultipleHiddenInput, required=False)
 
     def __init__(
         self,
@@ -55,11 +58,12 @@ class ScenarioForm(forms.Form):
     ) -> None:
         initial = {name: getattr(content, name) for name in TEXTS}
         super().__init__(data, files, auto_id="scenario-%s", initial=initial, label_suffix="")
-        setup = SetupForm().fields
+        setup = SetupForm(instance=Story(language=content.language)).fields
         self.fields.update({name: setup[name] for name in SETTINGS})
         for name in TEXTS:
             self.fields[name].widget.attrs["dir"] = "auto"
             self.fields[name].widget.attrs.pop("maxlength", None)
+        self.cast = content.cast
         self.first = min(first, len(content.openings))
         self.stored_openings = _page(content.openings, self.first)
         self.end = self.first + len(self.stored_openings)
@@ -102,7 +106,9 @@ class ScenarioForm(forms.Form):
         typed = {name: self.cleaned_data[name] for name in TEXTS if name in self.cleaned_data}
         openings = content.openings.copy()
         openings[self.first : self.end] = filter(None, self.openings)
-        return replace(content, **typed, openings=openings, lore=content.lore + self.cards)
+        cast = [one for one in content.cast if one.name not in (self["leave_out"].data or ())]
+        lore = content.lore + self.cards
+        return replace(content, **typed, openings=openings, lore=lore, cast=cast)
 
     def differing(self) -> list[tuple[Any, Any]]:
         """The label and stored value of each field that was typed otherwise."""

@@ -8,13 +8,15 @@ from django.views.decorators.http import require_http_methods
 
 from bundles import document
 from bundles.loading import setup_of
+from bundles.pictures import own_files
 from bundles.storing import store_scenario
 from memory.lore import cards
 from memory.world.models import World
 from stories.access import MemberRequest, playable
 from stories.history.line import snapshot
 from stories.models import Kind, Story
-from stories.pictures import files
+from stories.pictures import cast, files
+from storyteller.painting.models import art_of
 
 
 class NotesForm(forms.Form):
@@ -30,7 +32,7 @@ def save(request: MemberRequest, story_id: int) -> HttpResponse:
         # A scenario can be shared on, so only the owner may let the notes leave the story.
         content = _setup(story, notes=story.is_mine and form.cleaned_data["notes"])
         try:
-            made = store_scenario(content, request.user)
+            made = store_scenario(content, request.user, own_files(content))
         except document.BadFile as error:
             form.add_error(None, str(error))
     has_notes = story.cards.exclude(notes="").exists()
@@ -52,4 +54,12 @@ def _setup(story: Story, *, notes: bool) -> document.Scenario:
         lore=lore,
         trackers=tuple(World.of(story.pk).trackers.values()),
         picture=files.read(story.cover) if story.cover else None,
+        language=story.language,
+        art_style=art_of(story.pk).style,
+        # A player's face may be their own photograph, and a scenario can be shared on.
+        cast=[
+            document.Sitter(one.name, one.appearance, one.portrait)
+            for one in cast.of(story.pk)
+            if one.name and not (one.is_player or one.character_id)
+        ],
     )

@@ -12,10 +12,12 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from msgspec.structs import replace
 
 from bundles.exporting import as_bundle
+from bundles.pictures import own_files
 from bundles.storing import store_scenario
 from bundles.views import download
 from stories import limits, sharing
 from stories.access import MemberRequest
+from stories.models import Scenario
 from stories.pictures import holders
 from storyteller.scenarios import access
 
@@ -25,7 +27,7 @@ def copy(request: MemberRequest, **which: Any) -> HttpResponse:
     content = access.content_of(access.playable(request, **which))
     ending = _(" (copy)")
     title = content.title[: limits.NAME - len(ending)] + ending
-    made = store_scenario(replace(content, title=title), request.user)
+    made = store_scenario(replace(content, title=title), request.user, own_files(content))
     messages.success(request, _("This copy is yours to change."))
     return redirect("scenarios:edit", made.pk)
 
@@ -50,8 +52,8 @@ def delete(request: MemberRequest, scenario_id: int) -> HttpResponse:
         return render(request, "scenarios/delete.html", {"scenario": scenario})
     with transaction.atomic():
         scenario = access.owned(request, scenario_id)
+        holders.release(*holders.held_by_scenarios(Scenario.objects.filter(pk=scenario.pk)))
         scenario.delete()
-        holders.release(scenario.picture)
     messages.info(request, _("“%(title)s” is deleted.") % {"title": scenario.title})
     return redirect("scenarios:shelf")
 

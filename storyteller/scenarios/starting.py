@@ -13,6 +13,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from bundles import document, scenarios
+from bundles.pictures import own_files
 from bundles.storing import store_story
 from stories.access import MemberRequest
 from stories.models import CastMember
@@ -87,7 +88,7 @@ def show(request: MemberRequest, **which: Any) -> HttpResponse:
     if form.is_valid():
         try:
             begun = scenarios.begin(content, form.answers, form.cleaned_data["opening"] or 0)
-            story = store_story(begun, request.user)
+            story = store_story(begun, request.user, own_files(begun))
         except document.BadFile as error:
             form.add_error(None, str(error))
         else:

@@ -112,8 +112,10 @@ def memory(home: Path) -> Iterator[Problem]:
 
 
 def media(home: Path) -> Iterator[Problem]:
-    scenarios = Scenario.objects.exclude(picture="").values_list("title", "picture")
-    named = [(f"The picture of “{title}”", digest) for title, digest in scenarios]
+    named = []
+    for pk, title in Scenario.objects.values_list("pk", "title"):
+        held = holders.held_by_scenarios(Scenario.objects.filter(pk=pk))
+        named += [(f"A picture of “{title}”", digest) for digest in sorted(held)]
     for pk, title in Story.objects.values_list("pk", "title"):
         held = holders.held_by(Story.objects.filter(pk=pk))
         named += [(f"A picture in “{title}”", digest) for digest in sorted(held)]

@@ -37,6 +37,9 @@ def arrive(**fields):
         "trackers": (HEALTH,),
         "picture": picture(),
         "portrait_of": "The ferryman",
+        "language": "en",
+        "art_style": "ink wash",
+        "cast": [document.Sitter("The widow", "Veiled.")],
     }
     return bring(bundle.write(document.Scenario(**given | fields)))
 

@@ -6,7 +6,7 @@ from memory.world import events
 from memory.world.models import Record
 from stories import characters
 from stories.models import CastMember, Picture, Portrait, Story, WaitingPicture
-from stories.pictures import cast, files, scenes
+from stories.pictures import cast, files, scenes, waiting
 from storyteller.household import members
 from storyteller.household.owner import owner
 from tests.bundles.helpers import full_story
@@ -215,3 +215,10 @@ def test_the_world_shows_the_faces_of_its_people(client, player):
     cast.give_portrait(CastMember(story=player.story, name="Mara Voss"), cleaned())
     (face,) = look(client, player.story, "world/").css(".face")
     assert "Mara" in face.parent.text()
+
+
+def test_a_removed_members_unsent_picture_goes_with_them(player, sam):
+    waiting.choose(player.story.pk, sam.pk, cleaned())
+    assert on_disk()
+    members.remove(sam, None)
+    assert not on_disk()
