@@ -83,9 +83,11 @@ def _story(story_id: int) -> QuerySet[Any]:
     # Asked here, so that a prompt makes no query for pictures in a story that has none.
     attached = Picture.objects.filter(story=OuterRef("pk"))
     portraits = CastMember.objects.filter(story=OuterRef("pk")).exclude(portrait="")
-    return Story.objects.filter(pk=story_id).annotate(
-        has_guests=Exists(guests) | Exists(past), has_pictures=Exists(attached) | Exists(portraits)
-    )
+    marks = {
+        "has_guests": Exists(guests) | Exists(past),
+        "has_pictures": Exists(attached) | Exists(portraits),
+    }
+    return Story.objects.filter(pk=story_id).annotate(**marks)
 
 
 @prepared

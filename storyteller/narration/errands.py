@@ -170,7 +170,5 @@ def _own_prompt(errand: Errand, passage_id: int, model: Model, share: float) -> 
             left -= meter.cost(passage.text) + PER_PASSAGE
             passage = Passage.objects.get(pk=passage.parent_id)
     opening = passage.parent_id is None and tail is None
-    told = wording.story_parts(
-        run, tail, {}, opening=opening, opener=cast.opener, language=cast.language
-    )
+    told = wording.story_parts(run, tail, {}, opening=opening, voice=cast, language=cast.language)
     return asking.ending_in([*fixed, *told], errand.question)

@@ -1,5 +1,6 @@
 """How the narrator is told who plays. It is the same whoever is here, so the prompt holds still."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from django.utils.translation import gettext as _
@@ -7,8 +8,9 @@ from django.utils.translation import gettext as _
 from stories import languages
 from stories.models import Kind, Passage, Story
 from stories.players import Player, maker, must_choose, with_players
+from storyteller.narration.cues import ENGLISH, Cues
 from storyteller.narration.parts import Part, Section
-from storyteller.narration.wording import MOVE, in_language
+from storyteller.narration.wording import MOVE, Voice, in_language
 
 RULES = """\
 You are the narrator of an interactive story with several players. Each plays one character. A \
@@ -26,10 +28,13 @@ OPENERS: dict[str, str] = {
     Kind.SAY: MOVE + '{name} says: "',
     Kind.STORY: "{name}'s player says that this happens next. Tell on from it:\n",
 }
+BEGIN = "The story begins. Where are they, and what is happening?"
+# Asked only what happens, a small model answers as a player, or makes up the next one's speech.
+AND_THEN = "\nNarrator, describe what {name} sees and hears next."
 
 
 @dataclass(frozen=True)
-class Cast:
+class Cast(Voice):
     """The owner comes first. A story that one person plays has no cast."""
 
     players: tuple[Player, ...] = ()
@@ -41,6 +46,24 @@ class Cast:
         if not (self.players and passage.is_input):
             return ""
         return OPENERS[passage.kind].format(name=maker(passage, self.players).name)
+
+    def and_then(self, passage: Passage, cues: Cues) -> str:
+        if not (self.players and cues is ENGLISH):
+            return super().and_then(passage, cues)
+        return AND_THEN.format(name=maker(passage, self.players).name)
+
+    def extra(self, passage: Passage) -> str:
+        """At most, the words around a passage that a story played alone does not have."""
+        opener = self.opener(passage)
+        return opener and opener + self.and_then(passage, ENGLISH)
+
+    def begin(self, cues: Cues) -> str:
+        return BEGIN if self.players and cues is ENGLISH else cues.begin
+
+    def stop(self) -> Sequence[str]:
+        """A line that begins as a move does is the model playing someone's part."""
+        names = (player.name for player in self.players if player.is_playing)
+        return (*super().stop(), *(f"\n{name}{end}" for name in names for end in (":", " says:")))
 
     def introduce(self, fixed: list[Part]) -> list[Part]:
         """The start of the prompt, with rules for several players and who they are."""

@@ -1,6 +1,7 @@
 """The prompt, from stable to volatile, so that the model has already read nearly all of it."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -49,6 +50,7 @@ class Prompt:
     model: str
     context: int
     language: str = ""
+    stop: Sequence[str] = wording.STOP
 
     @cached_property
     def messages(self) -> list[Message]:
@@ -141,22 +143,23 @@ def build(ask: Ask) -> Prompt:
         story_parts = wording.note_parts(told)
     language = wording.language_of(cast.language, span.passages)
     return Prompt(
-        parts=fixed + summary_parts + story_parts + _last_cue(ask, cues_in(language)),
+        parts=fixed + summary_parts + story_parts + _last_cue(ask, cues_in(language), cast),
         left_out=standing.left_out + summary.left_out + pictures.left_out + notes.left_out,
         start=span.start,
         meter=meter,
         model=choice.model,
         context=ask.context,
         language=language,
+        stop=cast.stop(),
     )
 
 
-def _last_cue(ask: Ask, cues: Cues) -> list[Part]:
+def _last_cue(ask: Ask, cues: Cues, cast: players.Cast) -> list[Part]:
     if ask.passage.is_input:
         return []
     if ask.ahead:
         return [wording.cue(wording.MOVE.strip())]
-    return [wording.cue(cues.carry_on if ask.passage.depth else cues.begin)]
+    return [wording.cue(cues.carry_on if ask.passage.depth else cast.begin(cues))]
 
 
 def _authors_note(story: Story) -> list[Note]:

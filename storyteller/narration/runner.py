@@ -18,7 +18,7 @@ from storyteller import background, full_disk
 from storyteller.background import in_thread
 from storyteller.engines.protocol import EngineError, Finish, Overflow, Request, ThoughtAloud
 from storyteller.household.narrator import Narrator
-from storyteller.narration import attendant, claims, live, wording
+from storyteller.narration import attendant, claims, live
 from storyteller.narration.fitting import calibrate, fitted
 from storyteller.narration.live import Live, Wait
 from storyteller.narration.model import Model, model_for
@@ -172,7 +172,7 @@ class _Telling:
     async def _stream(self, prompt: Prompt) -> Finish:
         current, figures, narrator = self.live, self.live.figures, self.narrator
         current.prompt, current.chunks = prompt, []
-        request = Request(prompt.messages, narrator.reply_length, narrator.sampling, wording.STOP)
+        request = Request(prompt.messages, narrator.reply_length, narrator.sampling, prompt.stop)
         figures.cached_tokens = prompt.meter.total(self.model.already_read(prompt.messages))
         first_word = 0.0
         async with aclosing(self.model.chat(request)) as stream:

@@ -53,7 +53,7 @@ class Span:
         passages: list[Passage] = []
         left = tokens
         for passage in line.passages().reverse().only(*COLUMNS).iterator(64):
-            room = left - PER_PASSAGE - meter.cost(cast.opener(passage))
+            room = left - PER_PASSAGE - meter.cost(cast.extra(passage))
             fits = meter.tail(passage.text, room)
             if fits == len(passage.text) and room > 0:
                 passages.append(passage)
@@ -73,7 +73,7 @@ class Span:
                 self.start.tail,
                 notes,
                 opening=opening,
-                opener=cast.opener,
+                voice=cast,
                 language=cast.language,
             )
         )

@@ -1,7 +1,7 @@
 """Our own words in a prompt: the narrator's rules, and the cues around the story."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from django.utils.translation import gettext as _
@@ -28,6 +28,25 @@ OWN_LANGUAGE = "the language of its premise and its moves"
 NOT_ENGLISH = re.compile(r"[^\W\x00-\x7f]")
 # A model that starts one of our cues has begun to play the player's part.
 STOP = ("\n>", "\n[", "\nPlayer:", "\nUser:")
+
+
+class Voice:
+    """The cues that differ once a story has several players."""
+
+    def begin(self, cues: Cues) -> str:
+        return cues.begin
+
+    def opener(self, passage: Passage) -> str:
+        return ""
+
+    def and_then(self, passage: Passage, cues: Cues) -> str:
+        return f" {cues.and_then}"
+
+    def stop(self) -> Sequence[str]:
+        return STOP
+
+
+SOLO = Voice()
 
 
 def in_language(rules: str, chosen: str) -> str:
@@ -90,19 +109,19 @@ def story_parts(
     notes: Mapping[int, Sequence[Note]],
     *,
     opening: bool,
-    opener: Callable[[Passage], str] = lambda passage: "",
+    voice: Voice = SOLO,
     language: str = "",
 ) -> Iterator[Part]:
     """The window. Notes go before the input that they came with, or after any other passage."""
     cues = cues_in(language_of(language, passages))
     mid_message = False  # Whether a player's words are the last thing said.
     for index, passage in enumerate(passages):
-        frame = _frame(passage, cues)
+        frame = _frame(passage, cues, voice)
         words = passage_part(passage, tail if index == 0 else None)
         told = note_parts(notes.get(passage.pk, ()))
         if frame is None:
             if not mid_message:
-                yield cue(cues.begin if opening and index == 0 else cues.carry_on)
+                yield cue(voice.begin(cues) if opening and index == 0 else cues.carry_on)
             yield words
             yield from told
         else:
@@ -110,7 +129,7 @@ def story_parts(
                 yield cue("\n")
             if passage.is_input:
                 yield from told
-            if opening_words := opener(passage) or frame[0]:
+            if opening_words := voice.opener(passage) or frame[0]:
                 yield cue(opening_words)
             yield words
             if frame[1]:
@@ -126,7 +145,7 @@ def language_of(language: str, passages: Sequence[Passage]) -> str:
     return languages.of(language, *(passage.text for passage in passages[:1]))
 
 
-def _frame(passage: Passage, cues: Cues) -> tuple[str, str] | None:
+def _frame(passage: Passage, cues: Cues, voice: Voice) -> tuple[str, str] | None:
     """What goes before and after a player's words."""
     if passage.kind == Kind.ADJUSTMENT:
         return "[", "]"
@@ -135,7 +154,7 @@ def _frame(passage: Passage, cues: Cues) -> tuple[str, str] | None:
     if passage.kind == Kind.STORY:
         return cues.story, "" if cues.story else f"\n\n{cues.carry_on}"
     asks = cues.and_then and not (cues is ENGLISH and _is_foreign(passage.text))
-    question = f" {cues.and_then}" if asks else ""
+    question = voice.and_then(passage, cues) if asks else ""
     return (MOVE + cues.say, f'"{question}') if passage.kind == Kind.SAY else (MOVE, question)
 
 

@@ -45,8 +45,9 @@ def test_the_narrator_is_told_who_makes_each_move_and_to_speak_for_none(table, s
     assert "not for Ada, nor Bram" in system and "Gran" not in system
     assert "Ada. A keeper." in system and "Bram. A smuggler." in system
     assert system.count("A keeper.") == 1
-    assert story[2] == "> Ada: I climb. What happens?"
-    assert story[4] == '> Bram says: "Wait!" What happens?'
+    assert story[2] == "> Ada: I climb.\nNarrator, describe what Ada sees and hears next."
+    assert story[4].startswith('> Bram says: "Wait!"\nNarrator, describe what Bram sees')
+    assert {"\nAda:", "\nBram says:"} < set(standin.narrations[-1]["options"]["stop"])
     assert story[6].startswith("Bram's player")
     assert [by.text() for by in ada.look().css(".by")] == ["Ada", "Bram Sam", "Bram Sam"]
 
@@ -89,7 +90,7 @@ def test_a_move_stays_its_players_when_rewritten_and_when_they_leave(table, fami
     ada.landed()
 
     prompt = text_of(standin.narrations[-1])
-    assert prompt.endswith("> Sam: I follow. What happens?") and "Sam's player has left" in prompt
+    assert "> Sam: I follow.\n" in prompt and "Sam's player has left" in prompt
     assert "nor Sam" not in prompt
 
 
