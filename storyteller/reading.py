@@ -77,7 +77,9 @@ def _set(
     said = typesetting.words(passage.kind, passage.text)
     if cast and passage.is_input:
         maker = players.maker(passage, cast)
-        said = typesetting.signed(said, maker.name, passage.made_by or maker.member)
+        # Someone else may have taken up the character since.
+        author = next((each for each in cast if each.member_id == (passage.author_id or 0)), maker)
+        said = typesetting.signed(said, maker.name, passage.made_by or author.member)
     image = ""
     if shown := pictures.get(passage.pk):
         image = picture(passage.story_id, shown.digest, shown.alt or _("A picture"), PICTURE_WIDTH)
