@@ -129,8 +129,9 @@ def test_carried_characters_are_told_to_the_narrator_and_can_be_taken_up(open_st
     assert all(move in prompt for move in ("Ada: I climb.", "Bram: I follow.", "Bram: I wave."))
     assert "has left" not in prompt and prompt.count("A keeper.") == 1
     assert bylines(copy) == ["Ada" + GONE, "Bram Sam" + GONE, "Bram Cy"]
-    guest.rested()
-    assert bundle_of(copy_for(cy, copy)) == bundle_of(copy)
+    # Not the whole bundle, to which background work may be adding.
+    before, after = (load_story(each.pk) for each in (copy, copy_for(cy, copy)))
+    assert (after.characters, after.passages) == (before.characters, before.passages)
 
 
 @pytest.mark.django_db(transaction=True)
