@@ -110,8 +110,7 @@ scroller.addEventListener("scroll", () => {
 });
 latest.addEventListener("click", showNewest);
 const resizes = new ResizeObserver(follow);
-resizes.observe(scroller);
-resizes.observe(document.getElementById("transcript"));
+for (const part of [scroller, ...scroller.children]) resizes.observe(part);
 
 // Older turns go in above without moving what is being read.
 let fromBottom = 0;
