@@ -124,7 +124,7 @@ STATES = [
     tab("pictures", "pictures"),
     tab("cast-new", "pictures", dialog("cast/new/")),
     tab("cast-member", "pictures", "#panel li " + dialog("cast/")),
-    tab("cast-paint", "pictures", "#panel li " + dialog("cast/"), dialog("/paint/")),
+    tab("cast-paint", "pictures", "#panel li " + dialog("cast/"), "#dialog [name=paint]"),
     tab("cover", "pictures", dialog("cover/")),
     tab("story-set-up", "setup"),
     tab("narrator", "narrator"),

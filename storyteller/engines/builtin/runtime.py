@@ -113,9 +113,9 @@ def runtime_problem() -> str | None:
 
 def _diagnose(probe: subprocess.CompletedProcess[str]) -> str:
     if "libgomp" in probe.stderr:
-        return (
-            "needs the OpenMP library. Install libgomp1 (Debian, Ubuntu) or libgomp (Fedora), "
-            "or use Ollama."
+        return _(
+            "The built-in narrator needs the OpenMP library. Install libgomp1 (Debian, Ubuntu) "
+            "or libgomp (Fedora), or use Ollama."
         )
     if "DLL load failed" in probe.stderr:
         return _(
