@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from memory import chores
 from memory.direction.chores import Suggest
@@ -93,19 +94,28 @@ def _after_the_story(job: Job, prompt: Prompt) -> Request | None:
     """The story's own prompt, cut at the job's anchor, if that holds all that the job needs."""
     if _has_left(job, prompt):
         return None
-    asked = following(prompt, job.anchor, _in_language(job.question, job, prompt), job.max_tokens)
+    question, abridge = _in_language(job.question, job, prompt), isinstance(job, moments.Question)
+    asked = following(prompt, job.anchor, question, job.max_tokens, abridge=abridge)
     return _request(job, asked) if asked else None
 
 
 def following(
-    prompt: Prompt, passage: Passage, question: str, max_tokens: int
+    prompt: Prompt, passage: Passage, question: str, max_tokens: int, *, abridge: bool = False
 ) -> list[Message] | None:
-    """The prompt as far as a passage, then a question. None if it would tell of what came later."""
+    """The prompt as far as a passage, then a question. None if it would tell of what came later.
+
+    With `abridge`, the turns just before the passage's own make way if there is no room. The model
+    then reads those few again, where a prompt of its own would have it read everything.
+    """
     story = (i for i, part in enumerate(prompt.parts) if part.section == Section.STORY)
     end = next((i for i in story if prompt.parts[i].passage_id == passage.pk), None)
     if end is None or any(part.depth > passage.depth for part in prompt.parts[:end]):
         return None
-    return with_question(prompt, prompt.parts[: end + 1], question, max_tokens)
+    parts = prompt.parts[: end + 1]
+    turns = [i + 1 for i, part in enumerate(parts[:end]) if part.role == "assistant"]
+    shorter = (parts[:cut] + parts[turns[-1] :] for cut in turns[-2::-1] if abridge)
+    tries = (with_question(prompt, each, question, max_tokens) for each in chain([parts], shorter))
+    return next(filter(None, tries), None)
 
 
 def with_question(

@@ -134,11 +134,12 @@ async def _after_the_story(
     head = await in_thread(_resting_head, passage.story_id)
     draft = drafts.of(passage.story_id).likeliest
     prompt = await prompt_for(Ask(head, narrator, model.context, ahead=True, draft=draft))
-    if head.pk != passage.pk:
-        return asking.following(prompt, passage, errand.question, errand.max_tokens)
-    # With the notes for the next turn, or Send would have to read those again.
-    parts = prompt.parts if head.is_input else prompt.parts[:-1]
-    return asking.with_question(prompt, parts, errand.question, errand.max_tokens)
+    if head.pk == passage.pk:
+        # With the notes for the next turn, or Send would have to read those again.
+        parts = prompt.parts if head.is_input else prompt.parts[:-1]
+        if whole := asking.with_question(prompt, parts, errand.question, errand.max_tokens):
+            return whole
+    return asking.following(prompt, passage, errand.question, errand.max_tokens, abridge=True)
 
 
 def _resting_head(story_id: int) -> Passage:

@@ -46,7 +46,7 @@ def forget_all() -> None:
 
 
 @dataclass(frozen=True)
-class _Question:
+class Question:
     anchor: Passage
     question: str
     schema: Mapping[str, Any]
@@ -66,7 +66,7 @@ class _Question:
 
 
 @dataclass(frozen=True)
-class Judge(_Question):
+class Judge(Question):
     def finish(self, answer: str, *, cut: bool) -> None:
         if describing.is_worth_painting(answer):
             _chosen[self.anchor.story_id] = self.anchor.pk
@@ -75,7 +75,7 @@ class Judge(_Question):
 
 
 @dataclass(frozen=True)
-class Describe(_Question):
+class Describe(Question):
     brief: Brief
 
     def finish(self, answer: str, *, cut: bool) -> None:
