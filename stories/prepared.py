@@ -36,7 +36,7 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
             raise TypeError(f"{build.__name__} must pass each argument unchanged to a filter.")
         # Django would work these out again for each run, from the same columns.
         converters = compiler.get_converters([column[0] for column in compiler.select])
-        compiler.get_converters = lambda _: converters  # type: ignore[assignment,method-assign]
+        compiler.get_converters = lambda _: converters
         places = [marks.index(each) if each in marks else None for each in constants]
         return rows, compiler, sql, list(constants), places
 
