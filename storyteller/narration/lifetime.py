@@ -21,6 +21,7 @@ RESUME_AGE = timedelta(days=7)
 async def start() -> None:
     background.attach()
     await background.in_thread(runner.fail_unfinished)
+    await studio.own_up()
     background.start(_resume_chores())
     background.start(arrivals.attend())
     background.start(index.keep_up())

@@ -1,6 +1,7 @@
 """Paintings that are under way or have something to say, as every open view shows them.
 
-They are held in memory alone, so a restart leaves none stuck. Change them on the server's loop.
+They are held in memory, so a restart leaves none stuck, and `commissions` keeps what would be lost.
+Change them on the server's loop.
 """
 
 import asyncio
@@ -32,6 +33,7 @@ class Painting:
     member_id: int | None  # None if the narrator chose it.
     prompt: str = ""  # Empty until the narrator has written it.
     alt: str = ""
+    is_typed: bool = False  # Whether a player wrote or changed those two.
     state: State = State.QUEUED
     ahead: int = 0
     failure: str = ""

@@ -11,6 +11,7 @@ from stories.pictures import cast, cleaning, files, scenes
 from storyteller.engines.painters import Order, PainterKind, Setup
 from storyteller.engines.painters.protocol import MOST_REFERENCES
 from storyteller.engines.protocol import EngineError
+from storyteller.painting import commissions
 from storyteller.painting.board import Painting, Subject
 from storyteller.painting.models import Art, PictureServer
 
@@ -58,6 +59,7 @@ def hang(painting: Painting, order: Order, data: bytes, server: PictureServer) -
     with transaction.atomic():
         if not is_wanted(subject, server):
             return
+        commissions.fulfil(painting)
         if isinstance(subject, Passage):
             scenes.attach(subject, picture, alt=painting.alt, prompt=order.prompt, seed=order.seed)
         else:

@@ -73,6 +73,21 @@ class Art(models.Model):
         return self.style
 
 
+class Commission(models.Model):
+    """A picture that a player asked for and has yet to get, of a passage or of someone."""
+
+    passage = models.OneToOneField("stories.Passage", models.CASCADE, null=True, related_name="+")
+    someone = models.OneToOneField(
+        "stories.CastMember", models.CASCADE, null=True, related_name="+"
+    )
+    prompt = models.TextField(blank=True, help_text="The last that a player typed for it.")
+    alt = models.CharField(max_length=limits.ALT, blank=True)
+    mark = models.CharField(max_length=16, blank=True, help_text="Set while it is under way.")
+
+    def __str__(self) -> str:
+        return self.prompt
+
+
 _servers = prepared(lambda: PictureServer.objects.order_by("pk")[:1])
 _arts = prepared(lambda story_id: Art.objects.filter(pk=story_id))
 

@@ -15,7 +15,7 @@ from storyteller.engines import painters
 from storyteller.engines.link import Link
 from storyteller.engines.protocol import EngineError
 from storyteller.narration.queue import Priority, Queue, Ticket
-from storyteller.painting import board, easel
+from storyteller.painting import board, commissions, easel
 from storyteller.painting.board import Painting, State
 from storyteller.painting.describing import Description
 from storyteller.painting.models import PictureServer
@@ -43,8 +43,23 @@ async def commission(
         return _("Too many pictures are waiting. Try again once one has been painted.")
     painting.state = State.DESCRIBING if describe else State.QUEUED
     board.pin(painting)
-    painting.task = background.start(_see_through(painting, server, describe))
+    try:
+        if painting.member_id:
+            await in_thread(commissions.note, painting)
+    except DatabaseError:  # Its subject has just gone, or the disk is full.
+        board.unpin(painting)
+        return _("This could not be saved, so it is not being painted. Try again.")
+    if painting in board.under_way():
+        painting.task = background.start(_see_through(painting, server, describe))
+    else:
+        await in_thread(commissions.give_up, painting)
     return ""
+
+
+async def own_up() -> None:
+    """As the server starts."""
+    for notice in await in_thread(commissions.cut_short):
+        board.pin(notice)
 
 
 async def withdraw(story_id: int, mark: str) -> None:
@@ -90,8 +105,10 @@ async def _see_through(
         )
     finally:
         watch.cancel()
-        if not painting.is_over:
+        if painting in board.under_way():  # It is hung, or the server is stopping.
             board.unpin(painting)
+        else:
+            await in_thread(commissions.give_up, painting)
 
 
 async def _paint(painting: Painting, server: PictureServer) -> bool:

@@ -18,7 +18,7 @@ from stories.pictures.views import done
 from storyteller import background
 from storyteller.background import in_thread
 from storyteller.narration import errands
-from storyteller.painting import board, describing, studio
+from storyteller.painting import board, commissions, describing, studio
 from storyteller.painting.board import Painting, State, Subject
 from storyteller.painting.describing import Description
 from storyteller.painting.models import PROMPT, picture_server
@@ -87,11 +87,13 @@ def _ask(
 ) -> HttpResponse:
     if (failed := board.about(subject)) and failed.state == State.FAILED and failed.prompt:
         start = Description(failed.prompt, failed.alt)
+    start = commissions.typed_for(subject) or start
     typed = request.POST if request.method == "POST" else None
     form = PaintForm(typed, initial=start._asdict(), label_suffix="", auto_id="paint-%s")
     if form.is_valid():
         prompt, alt = form.cleaned_data["prompt"], form.cleaned_data["alt"]
         painting = Painting(subject, request.user.pk, prompt, alt or describing.as_alt(prompt))
+        painting.is_typed = form.has_changed()
         if not (refusal := _commission(painting)):
             return done()
         context["refusal"] = refusal

@@ -57,7 +57,7 @@ LEFT_BEHIND = {"stories.Narration", "household.HouseholdNarrator", "painting.Pic
 LEFT_BEHIND |= {"stories.StoryShare", "stories.ScenarioShare"}
 LEFT_BEHIND |= {"household.Invitation", "household.WrongPassword"}
 APPS_LEFT_BEHIND = {"narration", "admin", "auth", "contenttypes", "sessions"}
-LEFT_BEHIND |= {"stories.WaitingPicture"}
+LEFT_BEHIND |= {"stories.WaitingPicture", "painting.Commission"}
 LEFT_BEHIND |= {"stories.HiddenScenario"}
 TESTED_APART = {"stories.Scenario", "stories.Character"}
 

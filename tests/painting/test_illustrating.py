@@ -7,7 +7,7 @@ from stories.models import CastMember, Story
 from stories.pictures import files
 from storyteller.painting import studio
 from storyteller.painting.describing import Brief
-from storyteller.painting.models import Art, PictureServer
+from storyteller.painting.models import Art, Commission, PictureServer
 from tests.device import until
 from tests.factories import Player, build_story, new_story
 from tests.household.family import householder, member
@@ -219,16 +219,37 @@ def test_a_painting_ends_when_what_it_was_for_goes(easel, open_story, server, ho
     assert not player.story.pictures.exists() and "painting failed" not in server.log[logged:]
 
 
-def test_a_restart_leaves_nothing_stuck(easel, device, open_story, server, hold):
-    easel.hold = hold
-    paint(device, "lost")
+@pytest.mark.parametrize("ending", ["kill", "stop"])
+def test_a_restart_says_what_it_cut_short_and_keeps_what_was_typed(
+    easel, device, open_story, server, hold, ending
+):
+    easel.hold, mara = hold, CastMember.objects.create(story=device.story, name="Mara")
+    dialogs = [f"passages/{device.passage('The lamp is lit.')}/paint", f"cast/{mara.pk}/paint"]
+    for dialog in dialogs:
+        device.post(dialog, prompt=f"my words for {dialog}")
     until(lambda: easel.painted)
-    server.kill()
+    getattr(server, ending)()
     hold.set()
     server.start()
 
-    assert paint(open_story(device.story), "a lamp").status_code == 204
+    device = open_story(device.story)
+    assert len(hears(device, "was stopped before").parent.css(".failed")) == 2
+    for dialog in dialogs:
+        assert device.look(f"{dialog}/").css_first("textarea").text() == f"my words for {dialog}"
+    assert paint(device, "a lamp").status_code == 204
     assert painted(device.story).prompt == "a lamp"
+    assert Commission.objects.get().someone == mara
+
+
+@on_comfyui
+def test_cancelling_keeps_what_was_typed(easel, device, hold):
+    easel.hold = hold
+    paint(device, "a long and careful prompt")
+    withdraw(device, hears(device, "Painting…"))
+
+    until(Commission.objects.filter(mark="").exists)  # So a restart has nothing to say of it.
+    dialog = device.look(f"passages/{device.passage('The lamp is lit.')}/paint/")
+    assert dialog.css_first("textarea").text() == "a long and careful prompt"
 
 
 @pytest.mark.parametrize("easel", [WebUI], indirect=True)
