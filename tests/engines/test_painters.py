@@ -6,6 +6,7 @@ import copy
 import json
 import socket
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -302,3 +303,11 @@ def test_only_the_workers_own_folder_is_read(easel, tmp_path):
     easel.says_url = None
     assert "can’t be read" in failure(easel, folder=str(tmp_path))
     assert "folder was not found" in failure(easel, folder="")
+
+
+@only(ComfyUI)
+@pytest.mark.parametrize("faces", range(4))
+def test_the_documented_workflow_takes_up_to_two_portraits(easel, faces):
+    documented = (Path(__file__).parents[2] / "docs" / "portraits.workflow.json").read_text()
+    assert paint(easel, references=FACES[:faces], workflow=documented) == picture(384, 256, 7)
+    assert easel.painted[0].references == FACES[: min(faces, 2)]

@@ -265,7 +265,10 @@ class ComfyUI(Easel):
             "KSampler": _takes(
                 ["LATENT"],
                 **{"model": "MODEL", "seed": "INT", "steps": "INT", "cfg": "FLOAT"},
-                **{"sampler_name": ["euler", "dpmpp_2m"], "scheduler": ["normal", "karras"]},
+                **{
+                    "sampler_name": ["euler", "dpmpp_2m"],
+                    "scheduler": ["normal", "karras", "simple"],
+                },
                 **{"positive": "CONDITIONING", "negative": "CONDITIONING"},
                 **{"latent_image": "LATENT", "denoise": "FLOAT"},
             ),
@@ -275,6 +278,13 @@ class ComfyUI(Easel):
             "ReferenceLatent": _takes(
                 ["CONDITIONING"], {"latent": "LATENT"}, conditioning="CONDITIONING"
             ),
+            "UNETLoader": _takes(["MODEL"], unet_name="STRING", weight_dtype=["default"]),
+            "DualCLIPLoader": _takes(
+                ["CLIP"], clip_name1="STRING", clip_name2="STRING", type=["flux"]
+            ),
+            "VAELoader": _takes(["VAE"], vae_name="STRING"),
+            "FluxGuidance": _takes(["CONDITIONING"], conditioning="CONDITIONING", guidance="FLOAT"),
+            "ConditioningZeroOut": _takes(["CONDITIONING"], conditioning="CONDITIONING"),
             "IPAdapter": _takes(["MODEL"], model="MODEL", image="IMAGE"),
             "PreviewImage": _takes(images="IMAGE"),
             "SaveImage": _takes(images="IMAGE", filename_prefix="STRING"),
