@@ -75,7 +75,7 @@ def _save(form: CastForm, someone: CastMember) -> None:
         cast.give_portrait(someone, typed["file"])
     elif chosen := portraits.get(typed["show"]):
         cast.show(someone, chosen.digest)
-    elif chosen := portraits.get(typed["remove"]):
+    elif chosen := portraits.get(typed["discard"]):
         cast.remove_portrait(chosen)
         someone.refresh_from_db()
 

@@ -24,12 +24,12 @@ class ChoiceForm(UploadForm):
     """Of several pictures, one may be chosen to show, or to remove."""
 
     show = forms.IntegerField(required=False)
-    remove = forms.IntegerField(required=False)
+    discard = forms.IntegerField(required=False)  # A control named "remove" hides form.remove().
 
     @property
     def is_final(self) -> bool:
         """Whether Save was pressed. After anything else, the dialog stays to show what it did."""
-        return not any(self.cleaned_data[name] for name in ("file", "show", "remove"))
+        return not any(self.cleaned_data[name] for name in ("file", "show", "discard"))
 
 
 class PassageForm(ChoiceForm):

@@ -105,7 +105,7 @@ def _save(form: PassageForm, passage: Passage) -> None:
         scenes.attach(passage, typed["file"])
     elif chosen := pictures.get(typed["show"]):
         scenes.show(chosen)
-    elif chosen := pictures.get(typed["remove"]):
+    elif chosen := pictures.get(typed["discard"]):
         scenes.remove(chosen)
 
 
@@ -133,7 +133,7 @@ def cover(request: MemberRequest, story_id: int) -> HttpResponse:
         chosen = request.POST.get("picture", "")
         if chosen.isdecimal():
             covers.use(story, get_object_or_404(story.pictures, pk=int(chosen[:18])))
-        elif "remove" in request.POST:
+        elif "discard" in request.POST:
             covers.set_cover(story, None)
         elif form.cleaned_data["file"]:
             covers.set_cover(story, form.cleaned_data["file"])

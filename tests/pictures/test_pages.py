@@ -49,7 +49,7 @@ def test_earlier_pictures_are_kept_and_can_be_shown_again_or_removed(client, pla
     assert shown() == digest("blue")
     post(client, player.story, dialog, show=first.pk)
     assert shown() == digest("red")
-    post(client, player.story, dialog, remove=first.pk)
+    post(client, player.story, dialog, discard=first.pk)
     assert shown() == digest("blue") and on_disk() == {digest("green"), digest("blue")}
 
 
@@ -82,7 +82,7 @@ def test_a_cover_is_uploaded_taken_from_the_gallery_and_removed(client, player):
     for fields, cover in [
         ({"file": upload()}, digest("red")),
         ({"picture": picture.pk}, digest("blue")),
-        ({"remove": 1}, ""),
+        ({"discard": 1}, ""),
     ]:
         post(client, player.story, "cover/", **fields)
         assert Story.objects.get().cover == cover
@@ -148,7 +148,7 @@ def test_someone_joins_the_cast_keeps_earlier_portraits_and_leaves(client, playe
     here = f"cast/{story.cast.get().pk}/"
     post(client, story, here, version=1, file=upload("blue"), **typed)
     assert story.cast.get().portrait == digest("blue")
-    post(client, story, here, version=1, remove=Portrait.objects.last().pk, **typed)
+    post(client, story, here, version=1, discard=Portrait.objects.last().pk, **typed)
     assert on_disk() == {story.cast.get().portrait} == {digest("red")}
 
     stale = post(client, story, here, version=0, name="Mara", appearance="Bald.")

@@ -9,8 +9,6 @@ import re
 from importlib.resources import files
 from pathlib import Path
 
-from django.contrib.auth.models import User
-
 from tests.browser import DESKTOP, PHONE
 from tests.room.states import EXCUSED
 from tests.room.walking import CHECKS, Walk
@@ -34,11 +32,12 @@ def complaints(page, checks):
     return [found for check in checks for found in page.evaluate(f"checks.{check}()")]
 
 
-def takes_get(client, route):
-    return client.get("/" + re.sub(r"<\w+>", "1", route)).status_code != 405
+def takes_get(page, route):
+    """As the owner, whose is the last state."""
+    return page.request.get("/" + re.sub(r"<\w+>", "1", route), max_redirects=0).status != 405
 
 
-def test_every_page_is_accessible_and_fits_a_phone(browser, server, standin, client):
+def test_every_page_is_accessible_and_fits_a_phone(browser, server, standin):
     walk, found = Walk(browser, server.url, standin), {}
     page, shots = walk.page, os.environ.get("STORYTELLER_SHOTS")
     for state in walk:
@@ -52,10 +51,9 @@ def test_every_page_is_accessible_and_fits_a_phone(browser, server, standin, cli
                     found.setdefault(complaint, f"{state}, {look}")
     problems = walk.lost + [f"{where}: {what}" for what, where in found.items()]
 
-    client.force_login(User.objects.get(is_superuser=True))
     excused = {route for routes in EXCUSED.values() for route in routes}
     assert excused <= EVERY_ROUTE
-    unseen = [r for r in EVERY_ROUTE - ADMIN - walk.routes - excused if takes_get(client, r)]
+    unseen = [r for r in EVERY_ROUTE - ADMIN - walk.routes - excused if takes_get(page, r)]
     if not walk.only:
         problems += [f"{route}: list a state for it, or excuse it" for route in sorted(unseen)]
     assert not problems, "\n".join(problems)
