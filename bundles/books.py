@@ -18,6 +18,7 @@ from msgspec.structs import replace
 
 from bundles import typesetting
 from bundles.document import INPUTS, Passage, Picture, Story
+from stories import languages
 from stories.pictures import files
 from stories.templatetags import prose
 
@@ -50,6 +51,7 @@ def page(story: Story, *, inputs: bool = True) -> bytes:
 
     context = {
         "title": story.title,
+        "language": _language(story),
         "cover": _figure(inline(story.cover), _("The cover")) if story.cover else "",
         "body": _body(_told(story, inputs), _shown(story), inline),
     }
@@ -71,6 +73,7 @@ def epub(story: Story, *, inputs: bool = True) -> bytes:
     title = _NOT_IN_XML.sub("", story.title).strip() or "…"
     context = {
         "title": title,
+        "language": _language(story),
         "id": uuid.uuid5(uuid.NAMESPACE_OID, f"{story.created_at} {title}"),
         "modified": f"{timezone.now():%Y-%m-%dT%H:%M:%SZ}",
         "cover": cover,
@@ -95,6 +98,11 @@ def epub(story: Story, *, inputs: bool = True) -> bytes:
         for name in list(enclosed):
             archive.writestr(name, enclosed.pop(name), zipfile.ZIP_STORED)
     return packed.getvalue()
+
+
+def _language(story: Story) -> str:
+    first = (passage.text for passage in story.transcript()[:3])
+    return languages.of(story.language, *first, story.premise) or "und"
 
 
 def _told(story: Story, inputs: bool) -> list[Passage]:

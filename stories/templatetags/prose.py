@@ -4,6 +4,8 @@ from django import template
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
+from stories import languages
+
 register = template.Library()
 
 # Paragraphs, line breaks and emphasis. Everything else, markup included, stays text.
@@ -18,3 +20,9 @@ def render(text: str) -> SafeString:
 @lru_cache(maxsize=512)
 def prose(text: str) -> SafeString:
     return render(text)
+
+
+@register.simple_tag
+def language(chosen: str, *texts: str) -> str:
+    """For a `lang` attribute, where empty means unknown."""
+    return languages.of(chosen, *texts)

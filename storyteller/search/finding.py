@@ -44,6 +44,7 @@ class Shelved(NamedTuple):
     pk: int
     title: str
     cover: str
+    language: str
     may_play: bool
     head_id: int
     depth: int
@@ -161,7 +162,8 @@ def _hit(line: Line, facts: list[Any], text: str, spans: list[Span]) -> Hit:
 
 def _readable(member_id: int) -> QuerySet[Story, Any]:
     stories: Any = Story.objects.readable_by(User(pk=member_id))
-    columns = ("pk", "title", "cover", "may_play", "head__passage", "head__passage__depth")
+    head = ("head__passage", "head__passage__depth")
+    columns = ("pk", "title", "cover", "language", "may_play", *head)
     rows: QuerySet[Story, Any] = stories.values_list(*columns)
     return rows
 
