@@ -33,7 +33,8 @@ SELECT b.id, p.branch_id, p.depth, p.turn, {_ONWARD}, {_ON_LINE}, p.id,
         SELECT turn FROM stories_passage WHERE branch_id = b.id AND depth = p.depth + 1 LIMIT 1
     ), p.turn + 1),
     b.depth, b.name != '', COALESCE(b.left_at, '')
-FROM stories_branch b LEFT JOIN stories_passage p ON p.id = b.forked_from_id WHERE b.story_id = %s
+FROM stories_branch b LEFT JOIN stories_passage p ON p.id = b.forked_from_id
+WHERE b.story_id = %s AND b.depth >= %s
 """
 _SAVE_POINTS = f"""
 SELECT s.id, s.name, p.turn, p.branch_id, p.depth, {_ON_LINE}
@@ -74,15 +75,16 @@ class Survey:
         return fork if fork and depth >= fork.first_depth else None
 
 
-def survey(story_id: int) -> Survey:
+def survey(story_id: int, from_depth: int = 0) -> Survey:
+    """With `from_depth`, it reads less, and is right only about what forks there or deeper."""
     with connection.cursor() as cursor:
         *tip, name = cursor.execute(_TIP, [story_id]).fetchone()
-        rows = {row[0]: row for row in cursor.execute(_FORKS, [story_id]).fetchall()}
+        rows = {row[0]: row for row in cursor.execute(_FORKS, [story_id, from_depth]).fetchall()}
 
     # The line runs through a chain of branches, and leaves each where the next one forked.
     exits = {}
     branch_id, depth, turn, onward = tip
-    while branch_id:
+    while branch_id in rows:
         exits[branch_id] = (onward, depth + 1) if onward else (turn, depth), depth
         branch_id, depth, turn, onward = rows[branch_id][1:5]
 

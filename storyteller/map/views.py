@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from django.db.models import QuerySet
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -11,6 +13,8 @@ from stories.access import MemberRequest, playable
 from stories.history import storylines, survey
 from stories.history.change import current
 from stories.history.line import snapshot
+from stories.models import Branch
+from stories.prepared import prepared
 from storyteller.map import drawing, labels
 from storyteller.map.choosing import Mark, choose
 from storyteller.map.layout import Row, Stop, lay_out
@@ -77,6 +81,13 @@ def _shown(row: Row, found: survey.Survey, zooms: list[tuple[int, int]]) -> dict
     return shown | {"id": f"{kind}-{line_id}", "zoom": "", "look": look}
 
 
+@prepared
+def _kept_before(story_id: int, pk: int) -> QuerySet[Branch, tuple[int, int]]:
+    """Each with the depth at which it forks."""
+    kept = storylines.kept(story_id).filter(pk__lt=pk)
+    return kept.values_list("pk", Coalesce("forked_from__depth", 0))[: PER_PAGE + 1]
+
+
 @require_safe
 def listed(request: MemberRequest, story_id: int, kind: str | None = None) -> HttpResponse:
     """Save points and kept storylines, newest first, or the next page of one of the two."""
@@ -84,8 +95,8 @@ def listed(request: MemberRequest, story_id: int, kind: str | None = None) -> Ht
     before = number(request, "before", 2**63 - 1)
     save_points = story.save_points.select_related("passage").filter(pk__lt=before).order_by("-pk")
     with snapshot():
-        forks = survey.survey(story_id).forks
-        page = sorted((pk for pk in forks if pk < before), reverse=True)[: PER_PAGE + 1]
+        page = dict(_kept_before(story_id, before))
+        forks = survey.survey(story_id, min(page.values())).forks if page else {}
         described = storylines.describe({pk: forks[pk].first_depth for pk in page})
         context = {
             "story": story,

@@ -9,6 +9,8 @@ from django.db import transaction
 
 from stories.history import line
 from stories.history.change import Refused
+from stories.history.storylines import kept
+from stories.history.survey import survey
 from tests.factories import Player
 from tests.map.reading import every_view, look
 
@@ -95,6 +97,18 @@ def check_lines(rows, tree):
             assert row.turn == tree.own(drawn, parent)[0].turn
             assert not any(start < x <= end for x in row.uprights.values()), "Two lines cross."
         lanes |= {drawn: end for drawn, (_, end) in row.curves.items()}
+
+
+@pytest.mark.parametrize("seed", [0, 1, 121, 123, 142])
+def test_a_survey_from_any_depth_agrees_with_the_whole_about_what_forks_there(seed):
+    story = play_at_random(seed, steps=130).story
+    whole = survey(story.pk).forks
+    depths = dict(kept(story.pk).values_list("pk", "forked_from__depth"))
+
+    assert len(whole) > 3 and set(depths) == set(whole)
+    for pk, depth in depths.items():
+        fork = survey(story.pk, depth or 0).forks[pk]
+        assert (fork.turn, fork.first_depth) == (whole[pk].turn, whole[pk].first_depth)
 
 
 # In the last three, a storyline forks from the very take on which its parent ends.

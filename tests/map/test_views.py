@@ -9,6 +9,7 @@ from stories.models import SavePoint
 from tests.factories import Player, build_story, new_story
 from tests.map.reading import every_view, look, rows_of
 from tests.map.shapes import forked, nested
+from tests.steps import sqlite_steps
 
 pytestmark = pytest.mark.django_db
 
@@ -58,6 +59,17 @@ def test_5000_nested_forks_are_drawn_and_compared(client):
     check_legible(rows)
     assert (deepest.pk, 5001) in [(row.on, row.turn) for row in rows if row.kind == "end"]
     assert end.css(".kept .prose")[-1].text(strip=True) == deepest.passages.latest("pk").text
+
+
+def test_the_list_looks_into_only_the_storylines_of_its_page(client):
+    def steps(forks):
+        path = f"{build_story(forks + 1, forks=forks).get_absolute_url()}saved/"
+        with sqlite_steps() as taken:
+            assert client.get(path).status_code == 200
+        return len(taken)
+
+    # Passing over a branch takes 6 steps, and looking into one 65.
+    assert steps(1030) - steps(30) < 10 * 1000
 
 
 def test_12000_takes_are_not_storylines(client):

@@ -15,6 +15,7 @@ from stories.history import line, storylines
 from stories.history.correcting import UnseenStory
 from stories.models import Story
 from tests.factories import Player, build_story
+from tests.steps import sqlite_steps
 
 pytestmark = pytest.mark.django_db
 
@@ -37,13 +38,8 @@ QUERIES = {
 
 @contextmanager
 def counted(costs, name):
-    steps = []
-    connection.connection.set_progress_handler(lambda: steps.append(1), 1)
-    try:
-        with CaptureQueriesContext(connection) as queries:
-            yield
-    finally:
-        connection.connection.set_progress_handler(None, 1)
+    with sqlite_steps() as steps, CaptureQueriesContext(connection) as queries:
+        yield
     costs[name] = len(queries), len(steps)
 
 
