@@ -90,7 +90,8 @@ def in_story(
             if after is not None:
                 first, last = (after + 1, last) if oldest_first else (0, min(after - 1, last))
             within = index.entries(story_id, first, last)
-            ids = index.matching(query.match, within, newest_first=not oldest_first)
+            line = None if everywhere else Line(story_id, story.depth)
+            ids = index.matching(query.match, within, line, newest_first=not oldest_first)
             with closing(ids):
                 return _first(story, ids, query, everywhere, PAGE)
     return None

@@ -9,9 +9,11 @@ import json
 import re
 from collections.abc import Generator
 from contextlib import suppress
+from itertools import pairwise
 
 from django.db import OperationalError, connection, transaction
 
+from stories.history.line import Line
 from stories.letters import composed, spell
 from storyteller import background
 
@@ -26,6 +28,8 @@ PAGES_MERGED_A_STEP = 100
 EVERY_SECONDS = 15.0
 PAUSE_SECONDS = 0.05  # Between background steps, so that play has the database most of the time.
 
+SHORT = 3  # Letters.
+_UNSPACED_FROM = "\u0e00"  # Those scripts have their pairs.
 _PAIR = re.compile(r"\t(.)\t(?=\t(.))")
 _DUE = f"""
 SELECT entry, indexed_text, p.text
@@ -43,15 +47,23 @@ def pairs(spelled: str) -> list[str]:
     return list(map("".join, _PAIR.findall(spelled))) if "\t" in spelled else []
 
 
+def couples(words: list[str]) -> list[str]:
+    """Neighbouring short words. They are in nearly every passage, but seldom in a given order."""
+    short = [word if len(word) <= SHORT and word < _UNSPACED_FROM else "" for word in words]
+    return [f"·{first}·{second}" for first, second in pairwise(short) if first and second]
+
+
 def matching(
-    match: str, within: tuple[int, int], *, newest_first: bool
+    match: str, within: tuple[int, int], line: Line | None, *, newest_first: bool
 ) -> Generator[int, None, None]:
     """The ids of one story's passages, read from the index only as far as they are wanted."""
+    passage_id = f"search_words.rowid & {LAST_ID}"
+    on_line, its = line.holds_sql(passage_id) if line else ("1", [])
     with connection.cursor() as cursor:
         cursor.execute(
-            f"SELECT rowid & {LAST_ID} FROM search_words WHERE search_words MATCH %s "
+            f"SELECT {passage_id} FROM search_words WHERE search_words MATCH %s AND {on_line} "
             f"AND rowid BETWEEN %s AND %s ORDER BY rowid {'DESC' if newest_first else 'ASC'}",
-            [match, *within],
+            [match, *its, *within],
         )
         yield from (pk for (pk,) in cursor)
 
@@ -111,4 +123,5 @@ def step(within: tuple[int, int] = EVERY_ENTRY) -> bool:
 
 def terms(text: str) -> str:
     spelled = spell(composed(text))
-    return " ".join([spelled.replace("\t", " "), *pairs(spelled)])
+    words = spelled.split()
+    return " ".join([*words, *pairs(spelled), *couples(words)])

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from memory.recall.words import terms as telling_words
 from stories.letters import composed, spell, spelled_ends
-from storyteller.search.index import pairs
+from storyteller.search.index import couples, pairs
 
 LONGEST = 300  # Characters.
 SHORTEST_START = 3  # A shorter word starts too many others.
@@ -81,7 +81,7 @@ def _part(spelled: str, is_exact: bool) -> Part:
     # Characters that touch must touch in the passage too. Any other gap is as good as another.
     pattern = _GAP.sub(lambda gap: gap[0] if gap[0] == "\t\t" else r"\s+", spelled.strip())
     # Spelling leaves nothing that means anything to FTS5 or in a pattern.
-    terms = [f'"{term}"' for term in words + pairs(spelled)]
+    terms = [f'"{term}"' for term in words + pairs(spelled) + (couples(words) if is_exact else [])]
     last = words[-1]
     if not is_exact and len(last) >= SHORTEST_START and telling_words(last):
         terms[len(words) - 1] += "*"

@@ -267,14 +267,22 @@ def test_the_library_is_searched_story_by_story_from_the_last_played(client):
     assert not second.css("[rel=next]")
 
 
-def test_a_long_story_costs_no_more_queries(client):
+@pytest.mark.parametrize(
+    ("words", "is_there", "shape"),
+    [
+        ("tale", True, {"turns": 2000}),
+        ("tale", True, {"turns": 30, "takes": 2000}),
+        ('"on the"', False, {"turns": 2000}),
+    ],
+)
+def test_a_large_story_costs_no_more_queries(client, words, is_there, shape):
     def queries(story):
-        search(client, story, "tale")
+        search(client, story, words)
         with CaptureQueriesContext(connection) as made:
-            assert search(client, story, "tale").css(".more")
+            assert bool(search(client, story, words).css(".more")) == is_there
         return len(made)
 
-    assert queries(build_story(30)) == queries(build_story(2000))
+    assert queries(build_story(30)) == queries(build_story(**shape))
 
 
 @pytest.mark.parametrize(
