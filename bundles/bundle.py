@@ -27,6 +27,7 @@ from bundles.files import (
 from stories.pictures import cleaning, files
 
 VERSION = 1
+PIECE = 4 * MB
 MANIFEST, STORY, SCENARIO = "storyteller.json", "story.json", "scenario.json"
 PICTURE = "picture.webp"
 A_PICTURE = re.compile(r"pictures/([0-9a-f]{64})\.webp")
@@ -53,21 +54,45 @@ class Manifest(Versioned):
     parts: list[Member]
 
 
+class _Outlet(io.BytesIO):
+    """Can be emptied between two members, since zipfile goes back only within the last one."""
+
+    gone = 0
+
+    def tell(self) -> int:
+        return self.gone + super().tell()
+
+    def seek(self, place: int, whence: int = io.SEEK_SET) -> int:
+        return self.gone + super().seek(place - self.gone)
+
+    def take(self) -> bytes:
+        held = self.getvalue()
+        self.gone += len(held)
+        self.truncate(super().seek(0))
+        return held
+
+
 def write(content: Story | Scenario) -> bytes:
-    """The same content always gives the same bytes."""
+    return b"".join(pour(content))
+
+
+def pour(content: Story | Scenario) -> Iterator[bytes]:
+    """A piece at a time, however many pictures. The same content always gives the same bytes."""
     if isinstance(content, Story):
         parts = {STORY: _json(content)}
     else:
         parts = {SCENARIO: _json(msgspec.structs.replace(content, picture=None))}
         if content.picture:
             parts[PICTURE] = content.picture
-    packed, members = io.BytesIO(), []
+    packed, members = _Outlet(), []
     with zipfile.ZipFile(packed, "w") as archive:
         for name, data in chain(parts.items(), _pictures(content)):
             members.append(Member(name, len(data), _digest(data)))
             _add(archive, name, data)
+            if packed.tell() - packed.gone > PIECE:
+                yield packed.take()
         _add(archive, MANIFEST, _json(Manifest("storyteller-bundle", VERSION, members)))
-    return packed.getvalue()
+    yield packed.take()
 
 
 def _pictures(content: Story | Scenario) -> Iterator[tuple[str, bytes]]:

@@ -1,7 +1,8 @@
 """The formats that a story can leave in."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from django.utils.module_loading import import_string
@@ -35,16 +36,21 @@ FORMATS = {
 class Export(NamedTuple):
     name: str
     media_type: str
-    data: bytes
+    pieces: Callable[[], Iterable[bytes]]
+
+    @property
+    def data(self) -> bytes:
+        return b"".join(self.pieces())
 
 
 def export_story(story: Story, format_name: str, *, inputs: bool = True) -> Export:
     """A bundle is always whole, whatever `inputs` says."""
     chosen, content = FORMATS[format_name], load_story(story.pk)
     if not chosen.writer:
-        return _named(story.title, chosen, bundle.write(content))
+        return _named(story.title, chosen, partial(bundle.pour, content))
     write: Callable[..., bytes] = import_string(f"bundles.{chosen.writer}")
-    return _named(story.title, chosen, write(content, inputs=inputs))
+    whole = write(content, inputs=inputs)
+    return _named(story.title, chosen, lambda: [whole])
 
 
 def export_scenario(scenario: Scenario) -> Export:
@@ -52,11 +58,11 @@ def export_scenario(scenario: Scenario) -> Export:
 
 
 def as_bundle(scenario: document.Scenario) -> Export:
-    return _named(scenario.title, FORMATS["bundle"], bundle.write(scenario))
+    return _named(scenario.title, FORMATS["bundle"], partial(bundle.pour, scenario))
 
 
-def _named(title: str, chosen: Format, data: bytes) -> Export:
+def _named(title: str, chosen: Format, pieces: Callable[[], Iterable[bytes]]) -> Export:
     """The name is safe in a header, and on any file system."""
     printable = "".join(letter if letter.isprintable() else " " for letter in title)
     stem = " ".join(re.sub(r'[\\/:*?"<>|%]', " ", printable).split())[:55].strip(". -")
-    return Export((stem or "story") + chosen.suffix, chosen.media_type, data)
+    return Export((stem or "story") + chosen.suffix, chosen.media_type, pieces)

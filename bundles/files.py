@@ -15,7 +15,7 @@ MB = 1024 * 1024
 LARGEST_FILE = 256 * MB
 LARGEST_UNPACKED = 512 * MB
 LARGEST_BUNDLE = 4096 * MB  # Its pictures are read one at a time.
-LARGEST_UPLOAD = 1024 * MB  # The server holds a request in memory as it comes.
+LARGEST_UPLOAD = 1024 * MB  # It waits in a scratch file.
 MOST_MEMBERS = 20_000
 # A value takes many times its bytes once parsed, so they are counted first.
 MOST_CONTAINERS, MOST_VALUES = 6_000_000, 30_000_000

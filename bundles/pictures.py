@@ -12,7 +12,7 @@ from bundles import document
 from stories.models import CastMember, Character, Picture, Portrait, Story
 from stories.pictures import cast, cleaning, files, holders
 
-Sources = Mapping[str, Callable[[], bytes]]  # By digest. Each is read only when it is needed.
+Sources = Mapping[str, Callable[[], bytes]]  # By digest. Each is read and verified when needed.
 
 
 def load_cast(story: Story, characters: Sequence[document.Character]) -> list[document.CastMember]:
@@ -52,7 +52,8 @@ class Brought:
     def keep(self, digest: str) -> None:
         if digest in self._sources:
             with suppress(cleaning.BadPicture):  # The story is worth having without it.
-                self.kept[digest] = files.keep(cleaning.carried(self._sources[digest]()))
+                picture = cleaning.carried(self._sources[digest](), is_intact=True)
+                self.kept[digest] = files.keep(picture)
 
     def confirm(self) -> None:
         """Inside the transaction that names them: something else may have just let go of one."""
@@ -104,12 +105,12 @@ def own_files(source: document.Story | document.Scenario) -> Sources:
 
 
 def _own_file(digest: str) -> bytes:
-    return files.read(digest) or b""
+    return files.sound(digest) or b""
 
 
 @contextmanager
 def bringing(source: document.Story | document.Scenario, sources: Sources) -> Iterator[Brought]:
-    """Decode and keep the files one at a time, before the database is locked."""
+    """Check and keep the files one at a time, before the database is locked."""
     brought = Brought(sources)
     try:
         for digest in source.digests():

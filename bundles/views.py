@@ -1,7 +1,16 @@
 """The import page, and downloads."""
 
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from itertools import chain, islice
+
 from django.conf import settings
-from django.http import HttpResponse, HttpResponseBadRequest
+from django.http import (
+    HttpResponse,
+    HttpResponseBadRequest,
+    HttpResponseBase,
+    StreamingHttpResponse,
+)
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
@@ -62,7 +71,7 @@ def import_progress(request: MemberRequest) -> HttpResponse:
 
 @never_cache
 @require_safe
-def export(request: MemberRequest, story_id: int) -> HttpResponse:
+def export(request: MemberRequest, story_id: int) -> HttpResponseBase:
     story = readable(request, story_id)
     form = ExportForm(request.GET or None, may_play=story.may_play)
     if not request.GET:
@@ -74,6 +83,17 @@ def export(request: MemberRequest, story_id: int) -> HttpResponse:
     return download(export_story(story, chosen["format"], inputs=not chosen["without_inputs"]))
 
 
-def download(file: Export) -> HttpResponse:
-    disposition = content_disposition_header(True, file.name)
-    return HttpResponse(file.data, file.media_type, headers={"Content-Disposition": disposition})
+def download(file: Export) -> HttpResponseBase:
+    """One that comes in several pieces is sent as it is made, and so with no length."""
+    headers = {"Content-Disposition": content_disposition_header(True, file.name)}
+    pieces = iter(file.pieces())
+    begun = list(islice(pieces, 2))
+    if len(begun) == 1:
+        return HttpResponse(begun[0], file.media_type, headers=headers)
+    return StreamingHttpResponse(_made(chain(begun, pieces)), file.media_type, headers=headers)
+
+
+async def _made(pieces: Iterator[bytes]) -> AsyncIterator[bytes]:
+    """Django would make a list of an ordinary iterator before sending any of it."""
+    while piece := await asyncio.to_thread(next, pieces, b""):
+        yield piece

@@ -1,6 +1,7 @@
 import os
 import tempfile
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -8,13 +9,13 @@ DRAFT = ".storyteller-draft-"
 DRAFT_SECONDS = 60  # No write takes longer.
 
 
-def write_whole(path: Path, data: bytes) -> None:
+def write_whole(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Whatever happens, the file is either as it was or complete."""
     handle, name = tempfile.mkstemp(dir=path.parent, prefix=DRAFT)
     draft = Path(name)
     try:
         with os.fdopen(handle, "wb") as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(handle)
         draft.replace(path)

@@ -75,7 +75,7 @@ class Pages(ASGIHandler):
             for message in guard.refusal(full_disk.STATUS, full_disk.explanation()):
                 await send(message)
             return
-        with body:
+        with body, scope.get("spooled") or body as body:
             response = await self.respond_in_thread(scope, body)
             if isinstance(response, Later) and not await _unless_abandoned(response, receive):
                 return

@@ -38,6 +38,7 @@ class LimitedRequest(http_protocol.WebRequest):  # type: ignore[misc]
     """Daphne reads a whole body before Django sees any of it, so the limit has to be here."""
 
     content: IO[bytes]
+    spooled: IO[bytes] | None = None
 
     def __init__(self, channel: Any, *args: Any, **kwargs: Any) -> None:
         # Twisted would parse each form in memory, only for Django to parse it again.
@@ -70,6 +71,10 @@ class LimitedRequest(http_protocol.WebRequest):  # type: ignore[misc]
 
     def process(self) -> None:
         if not self.refusal:
+            if self.received > settings.FILE_UPLOAD_MAX_MEMORY_SIZE:
+                # Twisted has it on disk, from where Daphne would copy all of it into a queue.
+                self.spooled, self.content = self.content, BytesIO()
+                self.spooled.seek(0)
             super().process()
         for message in self.refusal:
             self.handle_reply(message)
@@ -105,6 +110,10 @@ class Server(daphne.Server):  # type: ignore[misc]
         except Exception as error:
             self.failure = error
             self.stop()
+
+    def create_application(self, protocol: Any, scope: Any) -> Any:
+        spooled = getattr(protocol, "spooled", None)
+        return super().create_application(protocol, scope | {"spooled": spooled})
 
     async def answer(self, scope: Any, receive: Any, send: Any) -> None:
         await asyncio.shield(self.starting)

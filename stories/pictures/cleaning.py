@@ -48,12 +48,16 @@ def clean(data: bytes) -> bytes:
         return encode(_in_srgb(pixels, image.info.get("icc_profile")))
 
 
-def carried(data: bytes) -> bytes:
-    """As `clean`, but one that is clean already is only checked, so that it loses no quality."""
+def carried(data: bytes, *, is_intact: bool = False) -> bytes:
+    """As `clean`, but one that is clean already is only checked, so that it loses no quality.
+
+    Where a checksum has shown that it `is_intact`, its pixels are not decoded to look for damage.
+    """
     if _is_bare_webp(data):
         with _opened(data) as image:
             if max(image.size) <= LONGEST_SIDE:
-                image.load()
+                if not is_intact:
+                    image.load()
                 return data
     return clean(data)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import transaction
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
@@ -34,7 +34,7 @@ def copy(request: MemberRequest, **which: Any) -> HttpResponse:
 
 @never_cache
 @require_safe
-def export(request: MemberRequest, **which: Any) -> HttpResponse:
+def export(request: MemberRequest, **which: Any) -> HttpResponseBase:
     return download(as_bundle(access.content_of(access.playable(request, **which))))
 
 

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 from django.conf import settings
-from PIL import Image
+from PIL import Image, WebPImagePlugin
 from selectolax.lexbor import LexborHTMLParser as Html
 
 from bundles.document import BadFile, File, Opened
@@ -24,6 +24,7 @@ from storyteller.upkeep.backup import back_up
 from storyteller.upkeep.restore import restore
 from tests.bundles.foreign.examples import card, png
 from tests.bundles.helpers import bring, full_story, sealed, unzipped, zipped
+from tests.device import Device
 from tests.factories import Player
 from tests.household.family import QUICK_HASHER, member
 from tests.pictures.helpers import cleaned, digest, on_disk, opened, plain
@@ -117,12 +118,49 @@ def test_a_picture_or_cast_that_makes_no_sense_is_refused(part, field, value):
     assert isinstance(refusal, BadFile) and part in str(refusal)
 
 
-def test_an_import_holds_one_picture_at_a_time(tmp_path):
-    player, path = Player(), tmp_path / "bundle.zip"
+def album():
+    player = Player()
     for _ in range(60):
         noise = cleaning.encode(Image.effect_noise((600, 600), 60).convert("RGB"))
         scenes.attach(player.passage("The lamp is lit."), noise)
-    size = path.write_bytes(export_story(player.story, "bundle").data)
+    return player.story
+
+
+def test_a_large_bundle_is_downloaded_as_it_is_made_and_uploaded_whole(server):
+    story = album()
+    made = export_story(story, "bundle")
+    with Device(server.url, story) as device:
+        sent = device.http.get("export/?format=bundle")
+        answer = device.http.post(f"{server.url}/import/", files={"files": sent.content})
+
+    assert max(map(len, made.pieces())) < len(sent.content) / 2
+    assert sent.content == made.data and "Content-Length" not in sent.headers
+    assert "60 pictures" in answer.text and Story.objects.latest("pk").pictures.count() == 60
+
+
+def test_a_bundles_clean_pictures_are_not_decoded(monkeypatch):
+    exported, decoded = export_story(full_story(), "bundle").data, []
+    monkeypatch.setattr(WebPImagePlugin.WebPImageFile, "load", decoded.append)
+
+    assert "3 pictures" in bring(exported).account and not decoded
+
+
+def test_a_bundled_picture_whose_pixels_are_broken_breaks_no_page_or_export(client):
+    story, whole = full_story(), cleaning.encode(Image.effect_noise((1400, 64), 60))
+    broken = whole[:30].ljust(len(whole), b"\xff")
+    with pytest.raises(cleaning.BadPicture):
+        cleaning.carried(broken)
+
+    copy = bring(sealed(parts_of(story) | {f"pictures/{story.cover}.webp": broken})).target
+
+    assert files.read(copy.cover) == broken and files.fitted(copy.cover, 160) is None
+    assert client.get("/").status_code == 200
+    assert all(export_story(copy, format).data for format in FORMATS)
+
+
+def test_an_import_holds_one_picture_at_a_time(tmp_path):
+    path = tmp_path / "bundle.zip"
+    size = path.write_bytes(export_story(album(), "bundle").data)
     bring(export_story(Player().story, "bundle").data)  # Loads the code.
 
     with path.open("rb") as stream:

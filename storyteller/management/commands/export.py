@@ -41,9 +41,10 @@ class Command(PlayerCommand):
             raise CommandError(f"{path} is already here. Name it with -o to replace it.")
         try:
             if path.exists() and not path.is_file():  # Such as a pipe, which cannot be replaced.
-                path.write_bytes(file.data)
+                with path.open("wb") as pipe:
+                    pipe.writelines(file.pieces())
             else:
-                write_whole(path.resolve(), file.data)
+                write_whole(path.resolve(), file.pieces())
                 self.stdout.write(f"Wrote {path}")
         except OSError as error:
             raise CommandError(f"Can't write {path}: {error.strerror}.") from None
