@@ -40,16 +40,18 @@ class Device:
         self.http.headers["X-CSRFToken"] = next(
             value for name, value in self.http.cookies.items() if "csrf" in name
         )
-        address = f"ws{url.removeprefix('http')}{story.get_absolute_url()}socket/"
-        opening = connect(
-            address,
-            origin=url,
-            additional_headers=signed_in,
+        self._signed_in = signed_in
+        self.socket = self.listen().__enter__()
+
+    def listen(self):
+        return connect(
+            f"ws{self.url.removeprefix('http')}{self.story.get_absolute_url()}socket/",
+            origin=self.url,
+            additional_headers=self._signed_in,
             proxy=None,
             max_queue=None,
             max_size=None,
         )
-        self.socket = opening.__enter__()
 
     def __enter__(self):
         return self

@@ -21,12 +21,20 @@ def new_story(opening="", **fields):
 
 
 def build_story(turns, *, prose=None, inputs=None, forks=0, takes=1, takes_on=None, **fields):
-    """The rows that playing `turns` turns would leave, with the head at the tip.
+    """The rows of `story_document`. `fields` are the story's."""
+    built = story_document(turns, prose, inputs, forks, takes, takes_on)
+    story = Story(**{"title": "The Lighthouse", "owner": owner(), **fields})
+    plant(story, built.passages, built.branches, built.head)
+    return Story.objects.get(pk=story.pk)
+
+
+def story_document(turns, prose=None, inputs=None, forks=0, takes=1, takes_on=None):
+    """What playing `turns` turns would leave, with the head at the tip.
 
     The opening is turn 1. It and the replies come from `prose`, and the player's moves from
     `inputs`: any iterables of strings, repeated if they run out. `forks` nested forks are spread
     evenly; at each, a turn was undone and another played. Turn `takes_on`, by default the last,
-    has `takes` replies, and the last of them is read. `fields` are the story's.
+    has `takes` replies, and the last of them is read.
     """
     takes_on = takes_on or turns
     if not 0 <= forks < turns or (takes > 1 and not 1 < takes_on <= turns):
@@ -47,10 +55,7 @@ def build_story(turns, *, prose=None, inputs=None, forks=0, takes=1, takes_on=No
         start = move if forked else start
         for _ in range(takes if turn == takes_on else 1):
             here = tree.add(move, "narration", next(prose))
-    built = tree.story("")
-    story = Story(**{"title": "The Lighthouse", "owner": owner(), **fields})
-    plant(story, built.passages, built.branches, built.head)
-    return Story.objects.get(pk=story.pk)
+    return tree.story("The Lighthouse")
 
 
 class Player:

@@ -2,12 +2,25 @@ import argparse
 from functools import partial
 
 from storyteller.engines import Kind
-from tests.benchmarks import bundles, finding, first_word, household, own_time, story_map
+from tests.benchmarks import (
+    browser,
+    bundles,
+    finding,
+    first_word,
+    footprint,
+    household,
+    own_time,
+    sizes,
+    story_map,
+)
 from tests.benchmarks.stage import heading, machine
 from tests.real_models import Unavailable
 
 PARTS = {
     "own-time": own_time.run,
+    "sizes": sizes.run,
+    "browser": browser.run,
+    "footprint": footprint.run,
     "map": story_map.run,
     "household": household.run,
     "finding": finding.run,

@@ -20,6 +20,11 @@ from tests.factories import build_story
 from tests.server import Server
 from tests.standin import StandIn, minimal
 
+SET_UP = {
+    "premise": "A whaling ship leaves Nantucket under a captain who hunts one whale.",
+    "persona": "Ishmael, a schoolmaster on his first whaling voyage.",
+    "authors_note": "Keep the mood uneasy.",
+}
 LORE = {
     "Ahab": "Captain of the Pequod. He lost a leg to the white whale, and thinks of nothing else.",
     "Starbuck": "The first mate, a careful Quaker from Nantucket who fears the captain's purpose.",
@@ -37,18 +42,28 @@ QUESTIONS = (
 @contextmanager
 def stage():
     """The real server, narrated by an instant stand-in that answers in real prose."""
-    with StandIn() as standin, Server(settings.HOME) as server:
+    with instant_model() as standin, Server(settings.HOME) as server:
+        choose_standin(standin.url)
+        yield server, standin
+
+
+@contextmanager
+def instant_model():
+    with StandIn() as standin:
         replies = prose.replies(7)
         standin.respond = lambda body: next(replies)
         standin.answer = _answer
-        choose(
-            url=standin.url,
-            model=standin.model,
-            embedding_kind="ollama",
-            embedding_url=standin.url,
-            embedding_model=standin.embedder,
-        )
-        yield server, standin
+        yield standin
+
+
+def choose_standin(url):
+    choose(
+        url=url,
+        model=StandIn.model,
+        embedding_kind="ollama",
+        embedding_url=url,
+        embedding_model=StandIn.embedder,
+    )
 
 
 def choose(**narrator):
@@ -59,13 +74,7 @@ def choose(**narrator):
 def voyage(turns, seed=1, **options):
     """A story in real prose, with the set-up and lore that a player would give it."""
     story = build_story(
-        turns,
-        prose=prose.replies(seed),
-        inputs=prose.moves(seed),
-        premise="A whaling ship leaves Nantucket under a captain who hunts one whale.",
-        persona="Ishmael, a schoolmaster on his first whaling voyage.",
-        authors_note="Keep the mood uneasy.",
-        **options,
+        turns, prose=prose.replies(seed), inputs=prose.moves(seed), **SET_UP, **options
     )
     cards.add(story, [Card(title=name, keys=[name], text=text) for name, text in LORE.items()])
     return story
