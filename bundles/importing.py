@@ -88,7 +88,8 @@ def _store(reading: Reading, owner: User, lore_into: Story | None) -> tuple[Stor
             note = _("Nobody plays its characters yet. Take one up under “Your character”.")
             reading.notes.append(note)
         story = storing.store_story(content, owner, reading.pictures)
-        _note_lost_pictures(reading, content, story)
+        stored = holders.held_by(Story.objects.filter(pk=story.pk))
+        _note_lost_pictures(reading, len(content.digests()) - len(stored))
         return story, _("New story")
     if isinstance(content, document.Lore):
         if lore_into:
@@ -101,12 +102,16 @@ def _store(reading: Reading, owner: User, lore_into: Story | None) -> tuple[Stor
         except cleaning.BadPicture as error:
             content.picture = None
             reading.notes.append(_("The picture was left out. %(why)s") % {"why": error})
-    return storing.store_scenario(content, owner, reading.pictures), _("New scenario")
+    scenario = storing.store_scenario(content, owner, reading.pictures)
+    faces = zip(content.cast, scenario.cast, strict=True)
+    _note_lost_pictures(
+        reading, sum(bool(was.portrait) and "portrait" not in now for was, now in faces)
+    )
+    return scenario, _("New scenario")
 
 
-def _note_lost_pictures(reading: Reading, content: document.Story, story: Story) -> None:
-    stored = holders.held_by(Story.objects.filter(pk=story.pk))
-    if lost := len(content.digests()) - len(stored):
+def _note_lost_pictures(reading: Reading, lost: int) -> None:
+    if lost:
         note = ngettext(
             "%s picture was left out, since its file is missing or cannot be read.",
             "%s pictures were left out, since their files are missing or cannot be read.",

@@ -1,5 +1,7 @@
 """What must outlast the server: that a picture was asked for, and the words typed for it."""
 
+from typing import Any
+
 from django.db import transaction
 from django.utils.translation import gettext as _
 
@@ -42,5 +44,5 @@ def cut_short() -> list[Painting]:
     return notices
 
 
-def _of(subject: Subject) -> dict[str, Subject]:
+def _of(subject: Subject) -> dict[str, Any]:
     return {"passage" if isinstance(subject, Passage) else "someone": subject}

@@ -124,3 +124,9 @@ def test_a_scenario_is_its_owners_alone(client):
     assert [client.get(path).status_code for path in paths] == [404] * 3
     assert [client.post(path).status_code for path in (url, f"{url}delete/")] == [404] * 2
     assert "Ferry" not in client.get("/scenarios/").text
+
+
+def test_a_portrait_whose_file_is_missing_is_left_out_and_said_to_be():
+    arrival = arrive(cast=[document.Sitter("The widow", "Veiled.", "0" * 64)])
+    assert arrival.target.cast == [{"name": "The widow", "appearance": "Veiled."}]
+    assert "1 picture was left out" in arrival.notes[0] and not arrive().notes
