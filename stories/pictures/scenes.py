@@ -1,7 +1,10 @@
 """The pictures of passages. Of a passage's pictures, one is shown and the others are kept."""
 
+from datetime import datetime
+
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from stories import limits
 from stories.history.line import Line
@@ -11,18 +14,34 @@ from stories.pictures import files, holders, news
 
 @transaction.atomic
 def attach(
-    passage: Passage, picture: bytes, *, alt: str = "", prompt: str = "", seed: int | None = None
+    passage: Passage,
+    picture: bytes,
+    *,
+    alt: str = "",
+    prompt: str = "",
+    seed: int | None = None,
+    asked_at: datetime | None = None,
 ) -> Picture:
     """Show a picture from `clean` with a passage, wherever the head has gone since.
 
-    One with a prompt counts as painted. Raises `Passage.DoesNotExist` if it has been discarded.
+    One with a prompt counts as painted. It dates from when it was asked for, so it gives way to
+    one that was chosen while it was being painted.
+    Raises `Passage.DoesNotExist` if the passage has been discarded.
     """
     passage = Passage.objects.only("story_id").get(pk=passage.pk)
     digest = files.keep(picture)
-    passage.pictures.update(shown=False)
+    is_newest = not (asked_at and passage.pictures.filter(created_at__gt=asked_at).exists())
+    if is_newest:
+        passage.pictures.update(shown=False)
     news.tell(passage.story_id, passage.pk)
     return passage.pictures.create(
-        story_id=passage.story_id, digest=digest, alt=alt[: limits.ALT], prompt=prompt, seed=seed
+        story_id=passage.story_id,
+        digest=digest,
+        alt=alt[: limits.ALT],
+        prompt=prompt,
+        seed=seed,
+        shown=is_newest,
+        created_at=asked_at or timezone.now(),
     )
 
 

@@ -7,9 +7,11 @@ Change them on the server's loop.
 import asyncio
 import secrets
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 
 from django.template.loader import render_to_string
+from django.utils import timezone
 
 from stories.models import CastMember, Passage
 from storyteller.play import audience
@@ -38,6 +40,7 @@ class Painting:
     ahead: int = 0
     failure: str = ""
     can_stop: bool = True
+    asked_at: datetime = field(default_factory=timezone.now)
     task: asyncio.Task[None] | None = None
     # So that a page left open over a restart can't cancel some newer painting.
     mark: str = field(default_factory=lambda: secrets.token_hex(8))

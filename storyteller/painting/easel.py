@@ -61,7 +61,14 @@ def hang(painting: Painting, order: Order, data: bytes, server: PictureServer) -
             return
         commissions.fulfil(painting)
         if isinstance(subject, Passage):
-            scenes.attach(subject, picture, alt=painting.alt, prompt=order.prompt, seed=order.seed)
+            scenes.attach(
+                subject,
+                picture,
+                alt=painting.alt,
+                prompt=order.prompt,
+                seed=order.seed,
+                asked_at=painting.asked_at,
+            )
         else:
             cast.give_portrait(subject, picture, prompt=order.prompt, seed=order.seed)
 

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from stories.models import CastMember, Story
-from stories.pictures import files
+from stories.pictures import files, scenes
 from storyteller.painting import studio
 from storyteller.painting.describing import Brief
 from storyteller.painting.models import Art, Commission, PictureServer
@@ -23,6 +23,7 @@ from tests.painting.helpers import (
     with_portrait,
     withdraw,
 )
+from tests.pictures.helpers import cleaned
 from tests.server import nobody_home
 from tests.standin import Reply
 from tests.standin.easels import EASELS, ComfyUI, WebUI
@@ -147,6 +148,24 @@ def test_work_that_finishes_late_attaches_to_the_passage_that_it_read(easel, dev
 
 
 @on_comfyui
+def test_a_late_painting_gives_way_to_an_upload_and_knows_of_a_correction(
+    easel, device, standin, hold
+):
+    easel.hold = hold
+    standin.say("A wreck drifts by.")
+    device.play("I look.")
+    illustrate(device, "A wreck drifts by.")
+    hears(device, "Painting…")
+
+    Player(device.story).correct("A wreck drifts by.", "A raft drifts by.")
+    own = scenes.attach(device.story.passages.latest("pk"), cleaned())
+    hold.set()
+
+    late = until(device.story.pictures.exclude(prompt="").first)
+    assert device.story.pictures.get(shown=True) == own
+    assert scenes.is_outdated(late)
+
+
 def test_another_device_sees_a_painting_and_can_cancel_it(easel, device, open_story, hold):
     easel.hold = hold
     paint(device, "a lamp")
