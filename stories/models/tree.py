@@ -110,7 +110,7 @@ class Passage(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()} in turn {self.turn}"
+        return _("%(kind)s in turn %(turn)d") % {"kind": self.get_kind_display(), "turn": self.turn}
 
     @property
     def is_input(self) -> bool:

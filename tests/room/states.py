@@ -198,7 +198,7 @@ def furnish():
         "scenario": Scenario.objects.create(
             owner=people["owner"],
             title="Saltmarsh",
-            openings=["You, ${name}, wake."],
+            openings=["You, ${Hero}, wake."],
             lore=[{"title": "Reeds", "text": "They whisper.", "keys": ["reed"]}],
         ),
     }

@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import models
 from django.utils.translation.template import templatize
 
+from stories import languages
 from tests.browser import Watch
 from tests.room.walking import CHECKS, Walk
 from tests.server import Server
@@ -21,9 +22,9 @@ PACKAGES = ("storyteller", "stories", "memory", "bundles")
 LANGUAGE = "ar"  # Right to left, and Django's own messages in it have no Latin letters either.
 WIDE = {code: code + 0xFEE0 for code in (*range(65, 91), *range(97, 123))}
 KEPT = re.compile(r"(%\(\w+\)[.\d]*\w|%[.\d]*[a-z%]|\{\w*\}|<[^>]+>|&\w+;)")
-CALL = re.compile(r"""\b\w*gettext\((?:u?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?:, )?)+""")
+CALL = re.compile(r"""\b(?:\w*gettext|_)\((?:u?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?:, )?)+""")
 NAMES = re.compile(
-    r"Storyteller|Ollama|MiniLM|Llama|Gemma|Qwen|Mistral|Nemo|SillyTavern|Markdown|HTML|EPUB|"
+    r"Storyteller|Ollama|MiniLM|Llama|Gemma|Qwen3|Instruct\b|Mistral NeMo|SillyTavern|Markdown|HTML|EPUB|"
     r"ComfyUI|Chrome|Linux|standin\S*|https?://\S+|\b[GMK]B\b"
 )
 
@@ -87,7 +88,7 @@ def players_words():
     shipped = (
         path.read_text(encoding="utf-8") for path in ROOT.glob("storyteller/*/shipped/*.toml")
     )
-    return " ".join(" ".join([*stored, *shipped]).split())
+    return " ".join(" ".join([*stored, *shipped, *dict(languages.choices()).values()]).split())
 
 
 def test_no_page_has_untranslated_words(chromium, translated, standin):
