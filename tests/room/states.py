@@ -145,7 +145,7 @@ EXCUSED = {
     "It is a part of a listed state, fetched again or in greater number": [
         SCENARIO + "edit/lore/list/",
         *(f"{STORY}{panel}/list/" for panel in ("documents", "lore", "recall")),
-        *(STORY + part for part in ("recall/close/", "save-points/", "storylines/")),
+        *(STORY + part for part in ("chores/", "recall/close/", "save-points/", "storylines/")),
     ],
 }
 

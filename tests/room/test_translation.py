@@ -24,8 +24,8 @@ WIDE = {code: code + 0xFEE0 for code in (*range(65, 91), *range(97, 123))}
 KEPT = re.compile(r"(%\(\w+\)[.\d]*\w|%[.\d]*[a-z%]|\{\w*\}|<[^>]+>|&\w+;)")
 CALL = re.compile(r"""\b(?:\w*gettext|_)\((?:u?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?:, )?)+""")
 NAMES = re.compile(
-    r"Storyteller|Ollama|MiniLM|Llama|Gemma|Qwen3|Instruct\b|Mistral NeMo|SillyTavern|Markdown|HTML|EPUB|"
-    r"ComfyUI|Chrome|Linux|standin\S*|https?://\S+|\b[GMK]B\b"
+    r"Storyteller|Ollama|MiniLM|Llama|Gemma|Qwen3|Instruct\b|Mistral NeMo|SillyTavern|"
+    r"Markdown|HTML|EPUB|ComfyUI|Chrome|Linux|standin\S*|https?://\S+|\b[GMK]B\b"
 )
 
 
