@@ -12,9 +12,12 @@ ENDINGS = {
     "length",  # The length limit was reached.
     "cut",  # The stream ends properly, but with no closing line.
     "drop",  # The connection breaks.
+    "reset",  # As "drop", with a TCP reset.
     "error",  # An error line follows the text.
     "broken",  # A line that is not JSON follows the text.
     "babble",  # Words for ever.
+    "endless thinking",  # In the API's own field.
+    "endless whitespace",
     "endless line",  # Bytes for ever, with no line break.
 }
 
@@ -27,6 +30,7 @@ class Reply:
     error: str = "the model runner has unexpectedly stopped"
     thinking: str = ""  # Sent first, in the API's own field.
     drip: float = 0  # Seconds before each piece.
+    pace: threading.Semaphore | None = None  # Each piece waits for a release.
     hold: threading.Event | None = None  # Wait for this...
     after: int = 0  # ...once this many pieces are out. At 0, even the headers wait.
     held: threading.Event = field(default_factory=threading.Event)  # Set as the wait begins.

@@ -2,7 +2,10 @@
 
 import contextlib
 import json
+import os
 import select
+import socket
+import struct
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler
@@ -57,7 +60,7 @@ class Call(BaseHTTPRequestHandler):
 
     def chunk(self, text):
         """Send part of a stream. An empty part ends it."""
-        data = text.encode()
+        data = text.encode(errors="backslashreplace")  # Half a character, as JSON spells it.
         self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
 
     def play(self, reply, dialect, stream):
@@ -78,6 +81,8 @@ class Call(BaseHTTPRequestHandler):
         if reply.thinking:
             self.chunk(dialect.frame(dialect.thought(reply.thinking)))
         for sent, piece in enumerate(reply.pieces, 1):
+            if reply.pace:
+                reply.pace.acquire(timeout=60)
             if reply.drip:
                 threading.Event().wait(reply.drip)
             self.chunk(dialect.frame(dialect.piece(piece)))
@@ -89,11 +94,19 @@ class Call(BaseHTTPRequestHandler):
                 self.chunk(dialect.frame(dialect.error(reply.error)))
             case "broken":
                 self.chunk(dialect.frame(dialect.piece("lost")).replace("}", "", 1))
-            case "drop":
+            case "drop" | "reset":
+                if reply.end == "reset":
+                    linger = struct.pack("ii", 1, 0)
+                    self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
+                    os.close(self.connection.detach())
                 self.close_connection = True
                 return
         while reply.end == "babble":
-            self.chunk(dialect.frame(dialect.piece(" and on")))
+            self.chunk(dialect.frame(dialect.piece(" and on" * 50)))
+        while reply.end == "endless thinking":
+            self.chunk(dialect.frame(dialect.thought("Let me think again. " * 20)))
+        while reply.end == "endless whitespace":
+            self.chunk(dialect.frame(dialect.piece(" \n" * 200)))
         while reply.end == "endless line":
             self.chunk("x" * 65536)
         self.chunk("")
