@@ -11,6 +11,7 @@ from django_stubs_ext import StrOrPromise
 
 from bundles import bundle, document
 from bundles.loading import load_scenario, load_story
+from stories.letters import printable
 from stories.models import Scenario, Story
 
 
@@ -63,6 +64,5 @@ def as_bundle(scenario: document.Scenario) -> Export:
 
 def _named(title: str, chosen: Format, pieces: Callable[[], Iterable[bytes]]) -> Export:
     """The name is safe in a header, and on any file system."""
-    printable = "".join(letter if letter.isprintable() else " " for letter in title)
-    stem = " ".join(re.sub(r'[\\/:*?"<>|%]', " ", printable).split())[:55].strip(". -")
+    stem = " ".join(re.sub(r'[\\/:*?"<>|%]', " ", printable(title)).split())[:55].strip(". -")
     return Export((stem or "story") + chosen.suffix, chosen.media_type, pieces)

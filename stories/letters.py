@@ -81,3 +81,8 @@ def _placed(letter: str) -> str:
 
 
 _spellings = _Spellings()
+
+
+def printable(text: object) -> str:
+    """One line that cannot steer a terminal, and has no NUL or half of a character."""
+    return "".join(letter if letter.isprintable() else " " for letter in str(text))

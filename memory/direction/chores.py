@@ -13,6 +13,7 @@ from memory.direction.models import DIRECTION_LENGTH, Suggestion
 from memory.lore import words
 from memory.scene import Cost, Job
 from stories.history.line import Line
+from stories.letters import printable
 from stories.models import Kind, Passage
 
 OFFERED = 3
@@ -120,7 +121,7 @@ def _directions(answer: str) -> list[str]:
     found: dict[str, str] = {}
     for direction in offered if isinstance(offered, list) else ():
         if isinstance(direction, str) and any(map(str.isalpha, direction)):
-            text = " ".join("".join(c if c.isprintable() else " " for c in direction).split())
+            text = " ".join(printable(direction).split())
             # At the schema's limit the model is cut off, even in the middle of a word.
             text = text[: sentences.fitting(text, DIRECTION_LENGTH - 1, len)].strip()
             found.setdefault(words.fold(text), text)

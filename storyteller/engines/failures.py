@@ -8,6 +8,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from stories.letters import printable
 from storyteller.engines.protocol import EngineError, Overflow
 
 # The wordings of Ollama, llama.cpp, LM Studio and vLLM, for chat and for embeddings.
@@ -25,6 +26,7 @@ _PROMPT_TOKENS = re.compile(
 )
 _CONTEXT = re.compile(r"(?:n_ctx\W+|context size \(|context length (?:is |of )(?:only )?)(\d+)")
 _MEMORY = re.compile(r"more system memory|out of memory|(failed|unable) to allocate", re.IGNORECASE)
+_MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 
 class Rejected(EngineError):
@@ -87,7 +89,7 @@ def explain(server: str, model: str, status: int, error: Any) -> EngineError:
     if _OVERFLOW.search(whole):
         return Overflow(_number(_PROMPT_TOKENS, whole), _number(_CONTEXT, whole))
     said = str(error.get("message", whole) if isinstance(error, dict) else whole)
-    said = " ".join(said.split())[:300].rstrip(".") or _("error %d") % status
+    said = " ".join(printable(said).split())[:300].rstrip(".") or _("error %d") % status
     if status == 404 and model:
         return missing(server, model)
     if 300 <= status < 400:
@@ -126,13 +128,13 @@ def understanding(server: str) -> Iterator[None]:
     """Read a server's JSON, which may have any shape at all."""
     try:
         yield
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+    except _MISSHAPEN as error:
         raise Garbled(server) from error
 
 
 def count(value: object) -> int | None:
     """A figure that a server reported, if it is one."""
-    return value if type(value) is int and value >= 0 else None
+    return value if type(value) is int and 0 <= value < 2**53 else None
 
 
 def _number(pattern: re.Pattern[str], text: str) -> int | None:

@@ -7,6 +7,7 @@ is vetted, and hanging up is how a reply is stopped.
 
 import asyncio
 import json
+import re
 import ssl
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import aclosing, suppress
@@ -26,6 +27,7 @@ CONNECT_SECONDS = 10.0
 ANSWER_SECONDS = 30.0  # For a question that runs no model.
 MAX_LINE = 1 << 20
 MAX_ANSWER = 32 << 20
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 Body = Mapping[str, Any]
 
@@ -105,6 +107,8 @@ class Link:
         """Read a JSON object. Servers report errors in one even after a status of 200."""
         try:
             value: dict[str, Any] = json.loads(data.decode(errors="replace"))
+            if _SURROGATE.search(data):  # JSON can spell half a character, which nothing can store.
+                value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
             error = value.get("error")
         except (ValueError, AttributeError, RecursionError):
             raise failures.Garbled(self.name) from None

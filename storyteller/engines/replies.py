@@ -113,4 +113,4 @@ def text_of(value: object) -> str:
     """A text field of a streamed line, which may be absent or null."""
     if not isinstance(value, str | None):
         raise TypeError(value)
-    return (value or "").encode(errors="replace").decode()  # SQLite refuses a lone surrogate.
+    return value or ""

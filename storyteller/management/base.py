@@ -4,10 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-
-def printable(text: object) -> str:
-    """Words from a file must not steer the terminal."""
-    return "".join(letter if letter.isprintable() else " " for letter in str(text))
+from stories.letters import printable
 
 
 class PlayerCommand(BaseCommand):
@@ -23,4 +20,4 @@ class PlayerCommand(BaseCommand):
         try:
             super().run_from_argv([*argv[:2], "--traceback", *argv[2:]])
         except CommandError as error:
-            sys.exit(str(error))
+            sys.exit("\n".join(map(printable, str(error).split("\n"))))

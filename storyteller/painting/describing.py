@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from memory import sentences
 from memory.cast import in_scene
 from stories import limits
+from stories.letters import printable
 from stories.models import CastMember, Passage
 from storyteller.engines.painters.markup import plain
 from storyteller.engines.painters.protocol import MOST_REFERENCES
@@ -114,7 +115,7 @@ def _looks(someone: CastMember, most: int) -> str:
 def _phrase(value: object, most: int) -> str:
     """At its length limit the model is cut off, even in the middle of a word."""
     text = value if isinstance(value, str) else ""
-    text = plain(_start("".join(c if c.isprintable() else " " for c in text), most - 1))
+    text = plain(_start(printable(text), most - 1))
     return text if any(map(str.isalpha, text)) else ""
 
 

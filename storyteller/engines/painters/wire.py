@@ -9,6 +9,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from stories.letters import printable
 from storyteller.engines import failures, policy
 from storyteller.engines.link import MAX_ANSWER, Body, Link, Upload
 from storyteller.engines.painters.protocol import Setup
@@ -75,7 +76,7 @@ class PainterLink(Link):
             ) from error
 
     def failed(self, said: str) -> str:
-        said = " ".join(said.split())[:QUOTED].rstrip(".")
+        said = " ".join(printable(said).split())[:QUOTED].rstrip(".")
         return _(
             "There was a failure in %(server)s: %(said)s. Try again, or check it in Settings."
         ) % {"server": self.name, "said": said}

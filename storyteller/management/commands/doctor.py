@@ -5,8 +5,9 @@ from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 from django.db import DatabaseError, connection
 
+from stories.letters import printable
 from storyteller import full_disk, home
-from storyteller.management.base import PlayerCommand, printable
+from storyteller.management.base import PlayerCommand
 from storyteller.upkeep import doctor
 from storyteller.upkeep.doctor import Check, Problem
 from storyteller.upkeep.restore import alone

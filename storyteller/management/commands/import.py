@@ -9,10 +9,11 @@ from django.core.management.base import CommandError, CommandParser
 from bundles.document import BadFile, File, Opened
 from bundles.files import LARGEST_FILE, MB
 from bundles.importing import import_files
+from stories.letters import printable
 from stories.models import Story
 from storyteller import home
 from storyteller.household.owner import owner
-from storyteller.management.base import PlayerCommand, printable
+from storyteller.management.base import PlayerCommand
 
 
 def _opened(path: Path, name: str, closing: ExitStack) -> File | Opened:

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management.base import CommandError, CommandParser
 
+from stories.letters import printable
 from storyteller import home
 from storyteller.household import devices, members
 from storyteller.household.member_forms import JoinForm, PasswordForm
@@ -43,7 +44,7 @@ class Command(PlayerCommand):
             role = "owner" if member.is_superuser else "member"
             password = "" if member.has_usable_password() else ", no password"
             self.stdout.write(
-                f"{member.username} ({role}{password}): {belongings(member)}, "
+                f"{printable(member.username)} ({role}{password}): {belongings(member)}, "
                 f"devices signed in: {signed_in[member.pk]}"
             )
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
+from stories.letters import printable
 from storyteller import engines, home
 from storyteller.engines import Choice, EngineError, Kind, Offer
 from storyteller.household.household_form import BUILT_IN, OFFERS, OWN_FILE, SERVER, HouseholdForm
@@ -130,4 +131,5 @@ def describe(choice: Choice | None) -> str:
     if choice is None:
         return ""
     server = {Kind.OLLAMA: "Ollama", Kind.OPENAI: "OpenAI-compatible server"}.get(choice.kind)
-    return f"{choice.model} ({server} at {choice.url})" if server else f"{choice.model} (built-in)"
+    where = f"{server} at {choice.url}" if server else "built-in"
+    return printable(f"{choice.model} ({where})")
