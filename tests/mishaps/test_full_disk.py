@@ -109,7 +109,7 @@ def test_what_needs_room_is_refused_reading_goes_on_and_all_works_afterwards(hou
     reads += ["/", "/scenarios/", "/settings/", "/people/", "/search/?q=lamp"]
     reads += [f"{house.story.get_absolute_url()}export/?format={name}" for name in FORMATS]
     reads = [path for path in reads if "prompt" not in path or "passages" in path]
-    device.look("search/results/?q=lamp")  # Which indexes the newest passages.
+    device.look(f"{url}/search/?q=lamp")  # Which indexes the newest passages.
     playing.fill()
 
     answers = {name: write() for name, write in writes.items()}

@@ -1,6 +1,8 @@
 """`kill -9` at seeded moments. For a longer run, set STORYTELLER_KILLS to 200 and pass -s."""
 
 import os
+import sqlite3
+from contextlib import closing
 from itertools import cycle, islice
 
 import pytest
@@ -39,8 +41,13 @@ def test_nothing_acknowledged_is_lost_whenever_the_kill_comes(household):
 
 
 def test_the_checks_notice_each_kind_of_loss(household, folder):
-    household.server.kill()
     assert not household.losses()
+    with closing(sqlite3.connect(":memory:")) as earlier:
+        connection.connection.backup(earlier)
+        household.narration()()
+        household.server.kill()
+        earlier.backup(connection.connection)  # As if the turn had never reached the disk.
+    assert household.losses() == [f"Lost: {text}" for text in household.promised[-2:]]
 
     bring(next(iter(household.files)).read_bytes()).target.cards.all().delete()
     whole = back_up(folder)
@@ -48,23 +55,12 @@ def test_the_checks_notice_each_kind_of_loss(household, folder):
     for name in "ab":
         (scratch := folder / home.BACKUPS / f"{archive.SCRATCH}{name}").mkdir()
         (scratch / "draft").write_text("PK")
-    Passage.objects.filter(text=household.promised[-1]).update(text="Cut", depth=9)
+    Passage.objects.filter(text=household.promised[0]).update(text="Cut", depth=9)
 
     kinds = {loss.partition(":")[0] for loss in household.losses()}
     assert kinds == {
         *("Lost", "Never said", "Half an import", "Half a backup", "Scratch piles up", "Doctor")
     }
-
-
-def test_the_checks_notice_a_commit_that_did_not_outlive_the_kill(household, folder):
-    connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
-    connection.close()
-    household.narration()()
-    household.server.kill()
-    (folder / f"{home.DATABASE}-wal").unlink()
-    household.recover()
-
-    assert f"Lost: {household.promised[-1]}" in household.losses()
 
 
 def test_what_a_kill_left_is_cleared_but_not_what_is_being_written(folder):

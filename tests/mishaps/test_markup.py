@@ -27,7 +27,7 @@ from storyteller import background as server_loop
 from storyteller.household.models import HouseholdNarrator, StoryNarrator
 from storyteller.narration.packing import pack
 from storyteller.options import PainterKind
-from storyteller.painting.models import PictureServer
+from storyteller.painting.models import Commission, PictureServer
 from tests.bundles.foreign import examples
 from tests.bundles.foreign.test_bad_input import slots
 from tests.bundles.helpers import full_story, sealed, unzipped
@@ -85,6 +85,7 @@ def marked(home, narrator, standin, background):
     """The household of the routes' test, with a row in every table and markup in every field."""
     story = home.story
     PictureServer.objects.create(kind=PainterKind.COMFYUI, url=nobody_home(), version=1)
+    Commission.objects.create(passage_id=home.ids["passage_id"])
     StoryNarrator.objects.update(context=16_384)
     phone().post("/sign-in/", {"name": "Nobody", "password": "wrong guess"})
     story.characters.create(member=home.people["player"], name="Sam")
