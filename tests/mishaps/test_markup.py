@@ -123,7 +123,8 @@ def marked(home, narrator, standin, background):
 
 
 def assert_text(response):
-    said = response.content.decode(errors="replace")
+    response.body = response.getvalue()  # An export is a stream, and can be read once.
+    said = response.body.decode(errors="replace")
     assert response.status_code < 500, response.request["PATH_INFO"]
     assert not any("\n" in value or "\x1b" in value for value in response.headers.values())
     if response.get("Content-Type", "").startswith(("text/html", "image/svg")):
@@ -136,7 +137,7 @@ def exports_are_text(client, story):
     files = {}
     for name in FORMATS:
         assert_text(answer := client.get(f"{story.get_absolute_url()}export/", {"format": name}))
-        files[name] = answer.content
+        files[name] = answer.body
     for name, part in unzipped(files["epub"]).items():
         if name.endswith((".xhtml", ".opf", ".xml")):
             assert "pwn" not in str([(e.tag, *e.attrib) for e in ElementTree.XML(part).iter()])
@@ -184,7 +185,7 @@ def test_every_form_takes_markup_or_refuses_it(marked, monkeypatch):
     paths = [address(route, marked.ids) for route in WHO_MAY if "sign-out" not in route]
     posted, version = 0, Head.objects.get(pk=marked.story.pk).version
     for page in paths:
-        for form in Html(marked.client.get(page).content).css("form"):
+        for form in Html(marked.client.get(page).getvalue()).css("form"):
             about = form.attributes
             command = form.css_first("[data-command]")
             target = about.get("hx-post") or about.get("action") or page
