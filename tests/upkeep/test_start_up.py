@@ -3,7 +3,7 @@ import sys
 from django.db.migrations.loader import MigrationLoader
 
 from storyteller.upkeep import upgrading
-from tests.server import run
+from tests.server import Server, run
 
 HEAVY = {
     *("httpx", "psutil", "numpy", "PIL", "twisted", "daphne", "filelock", "bs4", "markdown_it"),
@@ -23,6 +23,16 @@ def test_export_and_import_load_no_heavy_library(tmp_path):
 
     assert not loaded("export", 1, "-o", tmp_path / "tale.zip") & {*HEAVY, "regex"}
     assert not loaded("import", tmp_path / "tale.zip") & HEAVY
+
+
+def test_the_server_starts_without_what_it_has_no_use_for(tmp_path):
+    telling = TELLING.replace("*sys.modules", "*filter(sys.modules.get, list(sys.modules))")
+    with Server(tmp_path, command=(sys.executable, "-c", telling)) as server:
+        pass
+    loaded = set(server.log.split())
+
+    assert {"twisted", "httpx"} <= loaded
+    assert not loaded & {"OpenSSL", "rich", "pygments", "numpy", "PIL"}
 
 
 def test_the_migrations_found_by_name_are_those_that_django_loads():

@@ -12,6 +12,7 @@ from storyteller import home
 from storyteller.household import lan
 from storyteller.household.owner import owner
 from storyteller.management.base import PlayerCommand
+from storyteller.slimming import slim
 
 DEFAULT_PORT = 8000
 
@@ -64,6 +65,7 @@ class Command(PlayerCommand):
                 # Some browsers don't return until they are closed.
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
+        slim()
         home.migrate(settings.HOME)
         self.has_owner = not on_lan or owner().has_usable_password()
         # Imported late: this installs Twisted's reactor, which no other command wants.
