@@ -57,7 +57,7 @@ def read(request: MemberRequest, story_id: int) -> HttpResponse:
         "is_whole": is_whole,
         "part": part,
         "part_count": parts,
-        "contents": range(1, parts + 1),
+        "contents": _contents(parts, part, with_moves),
         "is_last": last == parts,
         "is_blank": not passages,
         "picture_width": PICTURE_WIDTH,
@@ -67,6 +67,14 @@ def read(request: MemberRequest, story_id: int) -> HttpResponse:
         ],
     }
     return render(request, "reading/book.html", context)
+
+
+def _contents(parts: int, here: int, with_moves: bool) -> SafeString:
+    """Only numbers go in. A template's loop over a thousand would take as long as the story."""
+    link = '<li><a class="button quiet" href="?part={0}&amp;moves={1}"{2}>{0}</a></li>'
+    moves, mark = "yes" if with_moves else "no", ' aria-current="page"'
+    links = (link.format(each, moves, mark * (each == here)) for each in range(1, parts + 1))
+    return SafeString("".join(links))
 
 
 def _set(
