@@ -110,7 +110,7 @@ class House:
 
     def connect(self):
         with self.device.listen() as socket:
-            socket.recv()
+            assert socket.ping().wait(self.device.patience)
 
     def command(self, *arguments):
         filled = (each.format(home=self.home, **self.ids) for each in arguments)
