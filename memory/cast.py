@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from memory.lore import words
+from memory import words
 from memory.world import state
 from stories.history import line
 from stories.models import CastMember, Passage

@@ -10,10 +10,9 @@ from django.db import transaction
 from memory import sentences
 from memory.direction import situation
 from memory.direction.models import DIRECTION_LENGTH, Suggestion
-from memory.lore import words
 from memory.scene import Cost, Job
 from stories.history.line import Line
-from stories.letters import printable
+from stories.letters import fold, printable
 from stories.models import Kind, Passage
 
 OFFERED = 3
@@ -124,5 +123,5 @@ def _directions(answer: str) -> list[str]:
             text = " ".join(printable(direction).split())
             # At the schema's limit the model is cut off, even in the middle of a word.
             text = text[: sentences.fitting(text, DIRECTION_LENGTH - 1, len)].strip()
-            found.setdefault(words.fold(text), text)
+            found.setdefault(fold(text), text)
     return list(found.values())[:OFFERED]

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from memory.lore import words
+from memory import words
+from stories.letters import fold
 
 PHRASE = 4  # Words. Shorter runs are shared by any two pages of one language.
 CHARACTERS_A_WORD = 2  # In scripts without spaces.
@@ -50,7 +51,7 @@ class Wording:
 @lru_cache(maxsize=16)  # Each narration is looked at again after every change.
 def wording(text: str) -> Wording:
     found = [word for word in words.pattern().finditer(text) if word[0][0].isalnum()]
-    folded = [words.fold(word[0]) for word in found]
+    folded = [fold(word[0]) for word in found]
     weights = [1 if _is_character(word) else CHARACTERS_A_WORD for word in folded]
     phrases: list[Phrase] = []
     end = weight = 0

@@ -6,8 +6,9 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from memory.lore import words
+from memory import words
 from memory.lore.models import Card, Trigger
+from stories.letters import fold
 from stories.models import Story
 
 # All that a card is, for a scenario or a bundle to hold. `Card(**stored(card))` is a copy.
@@ -53,17 +54,17 @@ def search(story: Story, query: str) -> QuerySet[Card]:
 
 
 def terms(query: str) -> list[str]:
-    return words.fold(query).split()[:SEARCH_TERMS]
+    return fold(query).split()[:SEARCH_TERMS]
 
 
 def searched(card: Any) -> str:
     """Where `terms` are looked for, in a story's card or a scenario's."""
     texts = (card.title, card.kind, *card.keys, *card.secondary_keys, card.text, card.notes)
-    return words.fold("\n".join(texts))
+    return fold("\n".join(texts))
 
 
 def _make_findable(card: Card) -> None:
-    card.sort_title = words.fold(card.title)
+    card.sort_title = fold(card.title)
     card.searched = searched(card)
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from django.db import connection
 from django.db.models import QuerySet
 
-from memory.lore import words
+from memory import words
 from memory.lore.models import Card, Logic, Trigger
 from stories.prepared import prepared
 

@@ -9,10 +9,11 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from memory import sentences
-from memory.lore import matching, words
+from memory.lore import matching
 from memory.lore.models import Card
 from memory.scene import Choice, Cost, Note, Scene
 from stories.history.line import Line
+from stories.letters import fold
 from stories.models import Story
 from stories.prepared import prepared
 
@@ -141,7 +142,7 @@ def _what_fits(card: Card, start: int, room: int, least: int, cost: Cost) -> Not
 
 def _worded(card: Card, text: str) -> str:
     text, title = text.strip(), card.title.strip()
-    is_named = words.fold(text[: len(title)]) == words.fold(title)
+    is_named = fold(text[: len(title)]) == fold(title)
     return text if is_named else f"{title}: {text}"
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from memory.lore.words import split
+from memory.words import split
 from memory.world import describing
 from memory.world import events as e
 from memory.world.evidence import Mention, Text, share_in

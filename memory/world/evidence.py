@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from memory.lore.words import split
+from memory.words import split
 from memory.world.small_words import ARTICLES, DOUBTS, LINKS, PRONOUNS
 
 SENTENCE = re.compile(r"""[^\n]+?(?:[.!?…؟।]+["'”’»*]*(?=\s)|[。！？]+[”」』]?|$)""", re.MULTILINE)

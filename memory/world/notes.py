@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import msgspec
 from django.utils.translation import gettext as _
 
-from memory.lore.words import split
 from memory.scene import Choice, Note, Scene
+from memory.words import split
 from memory.world import describing, state
 from memory.world.evidence import words_of
 from memory.world.folding import Entry, Origin, State

@@ -22,9 +22,9 @@ from memory.lore import cards
 from memory.lore.forms import CardForm
 from memory.lore.models import Card
 from memory.lore.views import PER_PAGE
-from memory.lore.words import fold
 from stories import limits
 from stories.access import MemberRequest
+from stories.letters import fold
 from stories.models import Scenario
 from storyteller.scenarios.access import owned
 from storyteller.scenarios.forms import card_from, mark_of

@@ -14,9 +14,9 @@ from django.views.decorators.http import require_safe
 
 from bundles.scenarios import fill
 from memory.lore.cards import terms
-from memory.lore.words import fold
 from stories import limits
 from stories.access import MemberRequest
+from stories.letters import fold
 from stories.models import Scenario, Story
 from storyteller.scenarios import shipped
 from storyteller.scenarios.access import Shipped

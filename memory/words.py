@@ -8,8 +8,6 @@ from stories.letters import UNSPACED_SCRIPTS, fold
 if TYPE_CHECKING:
     import regex
 
-__all__ = ["UNSPACED", "UNSPACED_SCRIPTS", "fold", "pattern", "phrase", "split"]
-
 UNSPACED = rf"[{UNSPACED_SCRIPTS}&&[\p{{L}}\p{{N}}]]"
 
 
