@@ -1,6 +1,5 @@
 """Asking the model where the story could go."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from django.db import transaction
 
 from memory import sentences
+from memory.answers import fields_of
 from memory.direction import situation
 from memory.direction.models import DIRECTION_LENGTH, Suggestion
 from memory.scene import Cost, Job
@@ -113,10 +113,7 @@ def _question(threads: Sequence[str]) -> str:
 
 def _directions(answer: str) -> list[str]:
     """Each once. A malformed or cut answer gives none."""
-    try:
-        offered = json.loads(answer)["directions"]
-    except (ValueError, TypeError, KeyError, RecursionError):
-        return []
+    offered = fields_of(answer).get("directions")
     found: dict[str, str] = {}
     for direction in offered if isinstance(offered, list) else ():
         if isinstance(direction, str) and any(map(str.isalpha, direction)):

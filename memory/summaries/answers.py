@@ -3,9 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from jiter import from_json
-
 from memory import sentences
+from memory.answers import line_of, salvage
 from memory.summaries import questions
 from memory.summaries.grounding import grounded
 
@@ -23,13 +22,13 @@ class Answer:
 
 def read(answer: str, source: str) -> Answer:
     """As much of the answer as is whole, and is borne out by `source`."""
-    whole, begun = _fields(answer, cut_strings=False), _fields(answer, cut_strings=True)
+    whole, begun = salvage(answer), salvage(answer, cut_strings=True)
     told: list[str] = []
     for key in ("summary", *questions.STEPS):
-        found = sentences.split(f"{_text(begun.get(key))} ".lstrip())
+        found = sentences.split(f"{line_of(begun.get(key))} ".lstrip())
         told += found if key in whole else filter(sentences.is_finished, found)
     listed = whole.get("facts")
-    facts = [_text(fact) for fact in listed] if isinstance(listed, list) else []
+    facts = [line_of(fact) for fact in listed] if isinstance(listed, list) else []
     facts = grounded((fact for fact in facts if len(fact) <= LONGEST_FACT), source, FACT_SHARE)
     summary = "".join(grounded(told, source, SUMMARY_SHARE)).strip()
     new = [fact for fact in facts if not _is_copied(fact, source)]
@@ -39,17 +38,3 @@ def read(answer: str, source: str) -> Answer:
 def _is_copied(fact: str, source: str) -> bool:
     """Recall has the story's own words already, and out of its place "He is my father" misleads."""
     return re.search(re.escape(fact.rstrip(".!。！")) + r"[^\w\s]", source) is not None
-
-
-def _fields(answer: str, *, cut_strings: bool) -> dict[str, object]:
-    # A server that ignores the schema may let the model put words or a fence before the JSON.
-    data = answer[max(answer.find("{"), 0) :]
-    try:
-        found = from_json(data.encode(), partial_mode="trailing-strings" if cut_strings else True)
-    except ValueError:
-        return {}
-    return found if isinstance(found, dict) else {}
-
-
-def _text(value: object) -> str:
-    return " ".join(value.replace("\0", "").split()) if isinstance(value, str) else ""

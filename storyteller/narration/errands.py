@@ -14,6 +14,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
+from memory.answers import fields_of
 from stories.history.change import Stale, current
 from stories.history.line import snapshot
 from stories.models import Head, Passage
@@ -27,7 +28,7 @@ from storyteller.narration.model import Model, model_for
 from storyteller.narration.parts import messages
 from storyteller.narration.prompt import Ask
 from storyteller.narration.queue import Interrupted, Priority
-from storyteller.narration.replies import fields_of, tidy
+from storyteller.narration.replies import tidy
 from storyteller.narration.window import PER_PASSAGE
 from storyteller.pages import later
 

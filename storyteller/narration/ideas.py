@@ -3,8 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
-import jiter
-
+from memory.answers import line_of, salvage
 from stories import languages
 from stories.models import Kind, Passage
 from stories.players import with_players
@@ -51,15 +50,10 @@ def errand(head: Passage, member_id: int) -> Errand:
 
 def read(answer: str) -> list[Idea]:
     """Those that are whole, even if the answer was cut short."""
-    try:
-        fields = jiter.from_json(answer[max(answer.find("{"), 0) :].encode(), partial_mode=True)
-    except ValueError:
-        return []
+    fields = salvage(answer)
     ideas: dict[str, Idea] = {}
     for key, kind in KINDS.items():
-        said = fields.get(key) if isinstance(fields, dict) else None
-        text = " ".join(said.replace("\0", "").split()) if isinstance(said, str) else ""
-        text = WILL.sub("I ", text.strip('"“”«»「」> '))
+        text = WILL.sub("I ", line_of(fields.get(key)).strip('"“”«»「」> '))
         if any(map(str.isalpha, text)) and len(text) <= LONGEST:
             ideas.setdefault(text.casefold(), Idea(kind, text))
     return list(ideas.values())

@@ -1,9 +1,6 @@
 """Tidying a model's reply."""
 
-import json
 import re
-from contextlib import suppress
-from typing import Any
 
 from memory import sentences
 
@@ -11,14 +8,6 @@ from memory import sentences
 def tidy(text: str) -> str:
     # JSON can carry a NUL or half a surrogate pair, and neither can be stored or shown.
     return text.replace("\0", "").encode(errors="replace").decode().strip()
-
-
-def fields_of(text: str) -> dict[str, Any]:
-    """Empty unless it is a JSON object. Not every server holds a model to the schema."""
-    with suppress(ValueError, RecursionError):
-        if isinstance(found := json.loads(text), dict):
-            return found
-    return {}
 
 
 def to_last_sentence(text: str) -> str:

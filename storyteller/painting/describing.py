@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from memory import sentences
+from memory.answers import fields_of
 from memory.cast import in_scene
 from stories import limits
 from stories.letters import printable
 from stories.models import CastMember, Passage
 from storyteller.engines.painters.markup import plain
 from storyteller.engines.painters.protocol import MOST_REFERENCES
-from storyteller.narration.replies import fields_of
 from storyteller.painting.models import art_of
 
 QUOTED = 1200  # Characters of the passage.

@@ -8,9 +8,9 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
-from jiter import from_json
 
 from bundles import document
+from memory.answers import line_of, salvage
 from stories import limits
 from stories.access import MemberRequest
 from stories.fields import Words
@@ -132,13 +132,7 @@ def errand_for(idea: str) -> errands.Errand:
 
 def read(answer: str) -> document.Scenario | None:
     """What is whole, new and of the right kind. None if there is no premise and no opening."""
-    try:
-        # A server that ignores the schema may let the model put words or a fence around the JSON.
-        given = from_json(answer[max(answer.find("{"), 0) :].encode(), partial_mode=True)
-    except ValueError:
-        return None
-    if not isinstance(given, dict):
-        return None
+    given = salvage(answer)
     given = {name: it for name, it in given.items() if name == "genres" or it != EXAMPLE.get(name)}
     premise, opening = _text(given.get("premise")), _text(given.get("opening_scene"))
     if not (premise or opening):
@@ -165,7 +159,7 @@ def _text(value: object) -> str:
 
 
 def _line(value: object) -> str:
-    return " ".join(_text(value).split())[: limits.NAME]
+    return line_of(value)[: limits.NAME]
 
 
 def _items(value: object, most: int) -> list[object]:
