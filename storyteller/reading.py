@@ -15,12 +15,12 @@ from django.views.decorators.http import require_safe
 from bundles import typesetting
 from stories import languages, players
 from stories.access import MemberRequest, readable
+from stories.addresses import number
 from stories.history.change import current
 from stories.history.line import snapshot
 from stories.models import Passage, Picture
 from stories.pictures import scenes
 from stories.templatetags.pictures import picture
-from storyteller.queries import number
 
 TURNS = 100  # In a part.
 PICTURE_WIDTH = "(max-width: 44rem) 100vw, 44rem"

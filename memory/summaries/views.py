@@ -10,6 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from memory.summaries import editing
 from memory.summaries.models import Summary
 from stories.access import MemberRequest, playable
+from stories.addresses import number
 from stories.fields import Words
 from stories.history.change import current
 from stories.history.line import snapshot
@@ -50,7 +51,12 @@ def edit(request: MemberRequest, story_id: int, pk: int) -> HttpResponse:
             if summary and not is_stale and form.is_valid():
                 editing.write(summary, form.cleaned_data["text"].strip())
                 return _page(request, story_id)
-    context = {"summary": summary, "form": form, "is_stale": is_stale, "upto": _upto(request)}
+    context = {
+        "summary": summary,
+        "form": form,
+        "is_stale": is_stale,
+        "upto": number(request, "upto"),
+    }
     return render(request, "summaries/edit.html", context | {"pk": pk})
 
 
@@ -75,14 +81,8 @@ def _is_current(request: MemberRequest, summary: Summary | None) -> bool:
     return summary is not None and request.POST.get("version") == str(summary.version)
 
 
-def _upto(request: MemberRequest) -> int:
-    """The depth that the page starts from, or 0 for the newest."""
-    upto = request.GET.get("upto", "")
-    return int(upto) if upto.isdecimal() and len(upto) < 10 else 0
-
-
 def _page(request: MemberRequest, story_id: int, notice: str = "") -> HttpResponse:
-    upto = _upto(request)
+    upto = number(request, "upto")  # The depth that the page starts from, or 0 for the newest.
     with snapshot():
         line = current(story_id).line
         rows = Summary.objects.on(line, upto or None)

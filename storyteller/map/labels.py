@@ -3,13 +3,12 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from django.utils import timezone
-from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from stories.history.storylines import Storyline
 from stories.history.survey import Fork, Survey
+from stories.templatetags.library import ago
 from storyteller.map.choosing import Stretch
 from storyteller.map.layout import Row, Stop
 
@@ -75,6 +74,4 @@ def _of_stretch(stretch: Stretch) -> Label:
 
 
 def _left(when: datetime) -> str:
-    if (timezone.now() - when).total_seconds() < 60:
-        return _("left just now")
-    return _("left %(time)s ago") % {"time": timesince(when, depth=1)}
+    return _("left %(when)s") % {"when": ago(when)}

@@ -9,13 +9,13 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from stories.access import MemberRequest, playable
+from stories.addresses import number
 from stories.history import line, storylines
 from stories.history.change import current
 from stories.history.comparing import Pair, compare
 from stories.history.line import Line, snapshot
 from stories.models import Branch, Head
 from storyteller.map import labels
-from storyteller.queries import number
 
 TURNS = 10  # On a page.
 LAST_WORDS = 160  # Characters shown of what both lines share.

@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from stories.access import MemberRequest, playable
+from stories.addresses import number
 from stories.history import storylines, survey
 from stories.history.change import current
 from stories.history.line import snapshot
@@ -18,7 +19,6 @@ from stories.prepared import prepared
 from storyteller.map import drawing, labels
 from storyteller.map.choosing import Mark, choose
 from storyteller.map.layout import Row, Stop, lay_out
-from storyteller.queries import number
 
 PER_PAGE = 20
 DEEPEST_ZOOM = 20

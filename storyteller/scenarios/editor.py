@@ -17,6 +17,7 @@ from bundles.checking import check
 from bundles.loading import load_scenario
 from bundles.storing import store_scenario
 from stories.access import MemberRequest
+from stories.addresses import number
 from stories.models import Scenario
 from stories.pictures import holders
 from stories.pictures.covers import set_cover
@@ -70,7 +71,7 @@ def fill_ins(request: MemberRequest, scenario_id: int = 0) -> HttpResponse:
     content = document.Scenario(title="")
     if scenario_id:
         content = load_scenario(owned(request, scenario_id), picture=False)
-    found = _fill_ins(ScenarioForm(request.POST, None, content, _first(request)), content)
+    found = _fill_ins(ScenarioForm(request.POST, None, content, number(request, "from")), content)
     return render(request, "scenarios/_fill_ins.html", {"fill_ins": found})
 
 
@@ -88,12 +89,7 @@ def page(
 
 def _form(request: MemberRequest, content: document.Scenario) -> ScenarioForm:
     data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-    return ScenarioForm(data, files, content, _first(request))
-
-
-def _first(request: MemberRequest) -> int:
-    first = request.GET.get("from", "")[:9]
-    return int(first) if first.isdecimal() else 0
+    return ScenarioForm(data, files, content, number(request, "from"))
 
 
 def _fill_ins(form: ScenarioForm, content: document.Scenario) -> list[tuple[str, str]]:
