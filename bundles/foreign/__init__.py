@@ -20,8 +20,10 @@ from bundles.foreign import (
 )
 from bundles.foreign.ai_dnd import adventure, scenario
 from bundles.foreign.fields import Account, Fields, label, parse, whole_characters
+from stories.decoding import text_of
 
 JPEG = b"\xff\xd8\xff"
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 # A damaged file must be refused, not taken for a manuscript. A manuscript may open with a bracket.
 _OPENS_AS_JSON = re.compile(rb"""\s*(?:\{\s*(?:["'}]|\w+\s*:|\Z)|\[\s*(?:[{\]]|\Z))""")
@@ -81,12 +83,14 @@ class _Drop:
         # RisuAI can put a CHARX behind a JPEG.
         elif is_zip(data) or (data.startswith(JPEG) and b"PK\x05\x06" in data[-1000:]):
             yield from _zip(Archive(data), account)
-        elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise BadFile(_("It is saved as UTF-16. Save it as UTF-8."))
-        elif _is_json(data, account.file):
+        elif _is_json(data, account.file) and not data.startswith(_UTF16):
             yield from self._json(whole_characters(data), account)
+        elif (text := text_of(data)) is None:
+            raise BadFile(_("It is not a format that can be read. Save plain text as UTF-8."))
+        elif _is_json(text.encode(), account.file):
+            raise BadFile(_("It is JSON, which must be saved as UTF-8."))
         else:
-            yield manuscript.read(data, account)
+            yield manuscript.read(text, account)
 
     def _json(self, data: bytes, account: Account) -> Results:
         if sillytavern.is_chat(data):

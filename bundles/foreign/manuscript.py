@@ -13,7 +13,6 @@ from bundles.foreign.tree import Tree
 MOST_HEADINGS = 20  # In one passage, as in a table of contents.
 
 _NOT_PROSE = re.compile(r"\s*(?:%PDF|\{\\rtf|<!doctype|<html|<\?xml)", re.IGNORECASE)
-_CONTROL = re.compile(r"[\0-\x08\x0e-\x19\x1c-\x1f]")
 _ENCODED = re.compile(r"[A-Za-z0-9+/=_-]{200}")
 _FRONT_MATTER = re.compile(r"---\n(\w+:.*\n(?:.+\n){0,100}?)---\n")
 _TITLE = re.compile(r"^title:(.*)", re.MULTILINE)
@@ -22,14 +21,8 @@ _MID_SENTENCE = re.compile(r"[\w,;]\n[a-z]")
 _FULL_LINE = re.compile(r"^([^#\n].{49,99})\n(?=[^\s#>*-])", re.MULTILINE)
 
 
-def read(data: bytes, account: Account) -> Reading:
-    try:
-        text = data.decode()
-    except UnicodeDecodeError as error:
-        cause = _("It is not a format that can be read. If it is text, save it as UTF-8.")
-        line = data.count(b"\n", 0, error.start) + 1
-        raise BadFile(cause, f"line {line}") from error
-    if _NOT_PROSE.match(text) or len(_CONTROL.findall(text, 0, 1000)) > 1 or _ENCODED.match(text):
+def read(text: str, account: Account) -> Reading:
+    if _NOT_PROSE.match(text) or _ENCODED.match(text):
         raise BadFile(_("It is not a format that can be read. Save a manuscript as plain text."))
     text, title = tidy(text).strip(), ""
     if front := _FRONT_MATTER.match(text):

@@ -8,6 +8,7 @@ from pathlib import Path, PurePath
 
 from memory.documents import limits
 from memory.documents.problems import Refused
+from stories.decoding import text_of
 
 PLAIN, MARKDOWN, PACKED = ("", ".txt", ".text"), (".md", ".markdown"), (".epub", ".pdf")
 SUFFIXES = (*PLAIN[1:], *MARKDOWN, *PACKED)
@@ -46,13 +47,11 @@ def _tidy(text: str) -> str:
 
 
 def _plain(data: bytes) -> str:
-    from charset_normalizer import from_bytes
-
     if len(data) > limits.CHARACTERS * LONGEST_CHARACTER:
         raise Refused("long")
-    if (decoded := from_bytes(data).best()) is None:
+    if (text := text_of(data)) is None:
         raise Refused("binary")
-    if len(text := str(decoded)) > 2 * limits.CHARACTERS:
+    if len(text) > 2 * limits.CHARACTERS:
         raise Refused("long")
     return text
 

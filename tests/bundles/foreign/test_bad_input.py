@@ -176,8 +176,8 @@ def test_the_content_decides_the_format():
     ("data", "message"),
     [
         (b" \n", "It is empty"),
-        ("It rose.\nInés fell.".encode("cp1252"), "line 2: "),
-        ("It rose.".encode("utf-16"), "UTF-16"),
+        ('{"entries": []}'.encode("utf-16"), "must be saved as UTF-8"),
+        (random.Random(1).randbytes(4000), "Save plain text as UTF-8"),
         (b"%PDF-1.7", "plain text"),
         (b"ab\0\1cd", "plain text"),
         (zipped({"word/document.xml": "<a/>"}), "This zip is not"),

@@ -137,6 +137,18 @@ def test_a_manuscript_is_cut_at_the_best_break_and_loses_nothing(unit, ending):
     assert "".join("".join(passages).split()) == "".join(unit.split()) * 1000
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_manuscript_reads_the_same_however_it_was_saved(encoding):
+    text = "Inés left the café at dusk. “It’s a naïve plan,” she said, and rowed to the Isle of Ré."
+
+    assert told(read(text.encode(encoding)).content) == [text]
+
+
+@pytest.mark.parametrize("text", ["※ ★★★ ☆ ♪♪\nA.", "½ ¾ ± § ¶", "ÀÉÎÕÜ àéîõü ÀÉÎ"])
+def test_utf_8_is_never_taken_for_another_encoding(text):
+    assert told(read(text.encode()).content) == [text]
+
+
 @pytest.mark.parametrize("head", ["# The Ferry\n", '---\ntitle: "The Ferry"\nby: me\n---\n'])
 def test_markdown_gives_the_title_and_starts_a_passage_at_each_heading(head):
     story = read(f"{head}\nIt *waits*.\n\n## Part 2\n### Dusk\nIt goes.\n").content
