@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
+from memory import sentences
 from memory.words import split
 from memory.world.small_words import ARTICLES, DOUBTS, LINKS, PRONOUNS
 
-SENTENCE = re.compile(r"""[^\n]+?(?:[.!?…؟।]+["'”’»*]*(?=\s)|[。！？]+[”」』]?|$)""", re.MULTILINE)
 SPEECH = re.compile(r'"[^"\n]*"?|„[^“”\n]*[“”]?|“[^”\n]*”?|«[^»\n]*»?|「[^」\n]*」?|^—.*', re.M)
 LONGEST_QUOTE = 240  # Characters. The model must read it again.
 ENDING = 2  # Letters that a grammatical ending may change.
@@ -63,7 +64,8 @@ class Text:
     def __init__(self, text: str) -> None:
         # Blanked, not cut, so that a speech of several sentences keeps its place.
         narrated = SPEECH.sub(lambda speech: " " * len(speech[0]), text)
-        spans = [found.span() for found in SENTENCE.finditer(text)]
+        ends = accumulate(map(len, sentences.split(text)), initial=0)
+        spans = [(start, end) for start, end in pairwise(ends) if text[start:end].strip()]
         self.sentences = [text[start:end].strip() for start, end in spans]
         self.narrated = [narrated[start:end] for start, end in spans]
         self._words = [set(split(sentence)) for sentence in self.sentences]
