@@ -117,12 +117,3 @@ class Job(Protocol):
 
     def finish(self, answer: str, *, cut: bool) -> None:
         """Record the result, even an empty or malformed one, so that it is not due again."""
-
-
-class Batch(Protocol):
-    """Texts that have no vector yet."""
-
-    @property
-    def texts(self) -> Sequence[str]: ...
-
-    def finish(self, vectors: Sequence[Sequence[float]]) -> None: ...

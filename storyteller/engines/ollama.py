@@ -134,11 +134,9 @@ def _messages(request: Request) -> list[dict[str, Any]]:
 
 
 def _finish(line: dict[str, Any]) -> Finish:
-    nanoseconds = count(line.get("prompt_eval_duration"))
     return Finish(
         cut=line.get("done_reason") == "length",
         prompt_tokens=count(line.get("prompt_eval_count")),
         cached_tokens=count(line.get("prompt_eval_cached_count")),
         reply_tokens=count(line.get("eval_count")),
-        reading_seconds=None if nanoseconds is None else nanoseconds / 1e9,
     )

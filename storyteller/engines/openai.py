@@ -145,13 +145,11 @@ def _content(message: Message, request: Request) -> str | list[dict[str, Any]]:
 
 
 def _finish(cut: bool, figures: dict[str, Any]) -> Finish:
-    milliseconds = figures.get("prompt_ms")
     return Finish(
         cut=cut,
         prompt_tokens=count(figures.get("prompt_tokens")),
         cached_tokens=count(figures.get("cached_tokens", figures.get("cache_n"))),
         reply_tokens=count(figures.get("completion_tokens")),
-        reading_seconds=milliseconds / 1000 if isinstance(milliseconds, int | float) else None,
     )
 
 

@@ -56,7 +56,6 @@ class Finish:
     prompt_tokens: int | None = None  # The whole prompt, cached tokens included.
     cached_tokens: int | None = None
     reply_tokens: int | None = None
-    reading_seconds: float | None = None
 
 
 @dataclass(frozen=True)

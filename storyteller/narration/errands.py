@@ -14,7 +14,6 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from memory.answers import fields_of
 from stories.history.change import Stale, current
 from stories.history.line import snapshot
 from stories.models import Head, Passage
@@ -52,10 +51,6 @@ class Errand:
 class Answer:
     text: str
     cut: bool  # By the length limit.
-
-    @property
-    def fields(self) -> dict[str, Any]:
-        return fields_of(self.text)
 
 
 def respond(

@@ -20,7 +20,7 @@ def test_a_reply_arrives_exactly_and_ends_with_its_counts(standin, choice):
     assert text == "It creaks.\n\n灯塔\u2028🙂"
     assert not finish.cut
     assert finish.prompt_tokens == standin.prompt_tokens(standin.chats[0]["messages"])
-    assert (finish.reply_tokens, finish.reading_seconds) == (4, 0.001)
+    assert finish.reply_tokens == 4
 
 
 def test_a_reply_cut_by_the_length_limit_says_so(standin, choice):

@@ -1,4 +1,5 @@
 import asyncio
+import json
 from itertools import count
 
 import pytest
@@ -43,7 +44,7 @@ def test_an_errand_continues_the_story_and_stops_at_its_passage(begin, sit, stan
     sitting = sit(story_of(5)).settle()
     read = standin.chats[-1]["messages"]
     answer = begin(sitting.story.passages.get(text=telling(3))).result(30)
-    assert answer.fields == {"bird": "gull"}
+    assert json.loads(answer.text) == {"bird": "gull"}
     *story, question = asked(standin)[0]["messages"]
     assert story == read[: len(story)]
     assert question["content"] == QUESTION
@@ -85,7 +86,7 @@ def test_a_narration_interrupts_an_errand_which_is_asked_again(begin, sit, stand
     errand = begin(sitting.head)
     assert first.held.wait(30)
     sitting.send()
-    assert errand.result(30).fields == {"bird": "tern"}
+    assert json.loads(errand.result(30).text) == {"bird": "tern"}
     assert sitting.head.text == "f2x"
     assert facts(text_of(asked(standin)[1])) == ["f1x"]
 
@@ -95,7 +96,7 @@ def test_an_errand_does_not_wait_for_background_work(begin, sit, standin, hold):
     standin.read_ahead = lambda body: reading
     sit(story_of(2))
     assert reading.held.wait(15)
-    assert begin().result(30).fields == {"bird": "gull"}
+    assert json.loads(begin().result(30).text) == {"bird": "gull"}
 
 
 def test_an_errand_has_a_time_limit(begin, standin, hold):

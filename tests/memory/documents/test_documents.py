@@ -177,7 +177,7 @@ def test_a_player_attaches_a_book_and_the_narrator_is_told_from_it(
     standin.say("You find it.")
     page.get_by_label("Your move").fill("I look for the key under the stair.")
     page.get_by_role("button", name="Send").click()
-    expect(page.get_by_text("You find it.")).to_be_visible(timeout=15_000)
+    expect(page.get_by_role("log").get_by_text("You find it.")).to_be_visible(timeout=15_000)
     assert FACT in str(standin.narrations[-1])
 
     page.get_by_label("Story panel").click()
