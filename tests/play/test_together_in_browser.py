@@ -80,7 +80,7 @@ def test_a_reader_follows_with_no_controls_until_access_changes(home, family, op
 
     reader.shows(OPENING, "I climb.", "The story goes on, part 1.")
     buttons = reader.page.get_by_role("button").evaluate_all("all => all.map((b) => b.ariaLabel)")
-    assert set(buttons) == {"Story map", "Search this story", "Text, theme and voice", "Listen"}
+    assert set(buttons) == {"Search this story", "Text, theme and voice", "Story panel", "Listen"}
     expect(reader.box).to_be_hidden()
     story.shares.filter(member=gran).update(may_play=True)
     expect(reader.box).to_be_visible(timeout=15_000)
