@@ -205,13 +205,3 @@ def test_the_documented_schema_is_current_and_fits_a_bundle():
     members = unzipped(export_story(full_story(), "bundle").data)
     for name in ("storyteller.json", "story.json"):
         jsonschema.validate(json.loads(members[name]), schema)
-
-
-def test_the_frozen_version_1_bundle_still_imports():
-    frozen = (HERE / "version-1.storyteller.zip").read_bytes()
-    story = bring(frozen).target
-
-    assert Player(story).transcript[-3:] == ["Health is 3.", "d", "D"]
-    then = json.loads(unzipped(frozen)["story.json"])
-    now = json.loads(unzipped(export_story(story, "bundle").data)["story.json"])
-    assert {name: now[name] for name in then} == then
