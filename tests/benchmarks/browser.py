@@ -9,7 +9,7 @@ from tests.browser import Watch, find_chromium, launch_chromium
 from tests.real_models import Unavailable
 from tests.server import Server
 
-TIMED, OPENED = 15, 7
+TIMED, OPENED = 11, 5
 BETWEEN = 400  # Milliseconds, for all that a click sets off to finish.
 PANELS = {"shut": None, "open on the world": "world", "open on memory": "memory"}
 
@@ -57,9 +57,9 @@ def _times(page, address):
         page.wait_for_timeout(BETWEEN)
         return taken
 
-    def clicked(control):
+    def undone():
         page.evaluate(WATCH_THE_NEXT_CLICK)
-        page.click(f"#move [data-control={control}]")
+        page.click("#move [data-control=undo]")
         taken = page.evaluate("waited")
         page.wait_for_timeout(BETWEEN)
         return taken
@@ -75,5 +75,5 @@ def _times(page, address):
                 page.click("#panel-toggle")
             page.click(f"[data-tab={tab}]")
             page.wait_for_timeout(BETWEEN)
-        undone = [clicked("undo") for _ in range(TIMED)]
-        report(f"Click on Undo to paint, panel {state}", undone, "within 50 ms")
+        times = [undone() for _ in range(TIMED)]
+        report(f"Click on Undo to paint, panel {state}", times, "within 50 ms")

@@ -2,21 +2,24 @@
 
 from itertools import islice
 from statistics import median
+from textwrap import wrap
 
 import httpx
 import psutil
 
 from stories.models import Story
+from tests import prose
 from tests.benchmarks import shapes
 from tests.benchmarks.sizes import PAGES
 from tests.benchmarks.stage import Wire, heading, instant_model, moves, seconds, show
 from tests.device import Device
 from tests.server import Server
+from tests.standin.script import Reply
 
 STARTS = 5
 PLAYED, READINGS = 2000, 4
-# Waiting for background work after every turn would take most of the time.
-TURNS_A_REST = 10
+# Waiting for background work after every turn, or for each word, would take most of the time.
+TURNS_A_REST = 20
 
 
 def run(played=PLAYED):
@@ -30,6 +33,8 @@ def run(played=PLAYED):
                 resident = psutil.Process(server.process.pid).memory_info().rss / 2**20
                 show(f"Resident memory {figure}", f"{resident:.1f} MiB", target)
 
+            replies = prose.replies(7)
+            standin.respond = lambda body: Reply(wrap(next(replies), 80, drop_whitespace=False))
             wire, script = Wire(device), moves(2)
             device.rested()
             report("with the story open")

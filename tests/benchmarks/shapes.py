@@ -124,8 +124,8 @@ def _household(turns=100, forks=PAGEFUL, takes=2, cards=2 * PAGEFUL, stories=2 *
         for sentence in prose.sentences()[: stories - 1]:
             told, asked = (list(islice(each, TURNS_EACH)) for each in (replies, moves))
             build_story(TURNS_EACH, prose=told, inputs=asked, title=sentence[:40])
-    # Or the server would take up their background work, in the middle of the timings.
-    Head.objects.update(played_at=timezone.now() - 2 * RESUME_AGE)
+    # As if played long ago, or their background work would run in the middle of the timings.
+    Head.objects.update(version=1, played_at=timezone.now() - 2 * RESUME_AGE)
 
     tree = story_document(turns, prose.replies(1), prose.moves(1), forks, takes)
     line = _line(tree)

@@ -4,6 +4,7 @@ import random
 import time
 from contextlib import ExitStack
 from functools import partial
+from itertools import count
 from statistics import median
 
 from stories.models import Story
@@ -12,7 +13,7 @@ from tests.benchmarks import shapes
 from tests.benchmarks.stage import Wire, heading, instant_model, seconds
 from tests.device import Device
 
-TIMED, FEWEST = 15, 3
+TIMED, FEWEST = 9, 3
 PATIENCE = 4  # Seconds, for each figure. A slow one is not worth all its goes.
 TARGET = 1.5
 ADMIN = "/admin/stories/"
@@ -104,6 +105,9 @@ class House:
     def do(self, command, **fields):
         self.wire.do(command, **{name: self.ids.get(each, each) for name, each in fields.items()})
 
+    def correct(self, passage, text):
+        self.do("correct", passage=passage, text=text, everywhere="on")
+
     def narrate(self, command, **fields):
         self.do(command, **fields)
         self.device.first_word()
@@ -166,6 +170,8 @@ def _commands(houses):
         }
     )
     compare({"Add a save point": _do("save-points/add", passage="tip")})
+    words = (f"The sea was calm, for day {day}." for day in count())
+    compare({"Correct the last reply": lambda house: house.correct("tip", next(words))})
     compare({"Retry, to the first chunk": lambda house: house.narrate("retry")})
     move = {"kind": "do", "text": "I ask Starbuck what he makes of the weather."}
     compare({"Send, to the first chunk": lambda house: house.narrate("send", **move)})
@@ -177,8 +183,7 @@ def _commands(houses):
 def _far_back(houses):
     """Each changes all that follows an early turn, so its cost grows with the story."""
     compare = partial(_compare, houses, most=1, target=None)
-    correction = {"passage": "early", "text": "Call me later.", "everywhere": "on"}
-    compare({"Correct turn 2": _do("correct", **correction)})
+    compare({"Correct turn 2": lambda house: house.correct("early", "Call me later.")})
     # Recall would take minutes to follow, so each goes back before the next has its turn.
     times = [
         (
@@ -209,14 +214,14 @@ def _compare(houses, actions, *, most=TIMED, target=TARGET, wakes=True):
     """A round of the actions leaves each story ready for the next. What they wake is waited for."""
     times = {figure: {house: [] for house in houses} for figure in actions}
     chance, end = random.Random(1), time.monotonic() + PATIENCE * len(actions)
-    for count in range(1, most + 1):
+    for done in range(1, most + 1):
         for figure, action in actions.items():
             for house in chance.sample(houses, len(houses)):
                 times[figure][house].append(seconds(action, house))
                 house.device.landed()
             if wakes:
                 _settle(houses)
-        if count >= FEWEST and time.monotonic() > end:
+        if done >= FEWEST and time.monotonic() > end:
             break
     for figure, taken in times.items():
         _row(figure, list(map(median, taken.values())), target)
