@@ -15,7 +15,8 @@
   }
 
   function size() {
-    return Number(localStorage.getItem("text-size") ?? 2);
+    // A size smaller on a phone, where a line would hold only five words.
+    return Number(localStorage.getItem("text-size") ?? (Math.min(screen.width, screen.height) < 480 ? 1 : 2));
   }
 
   document.addEventListener("click", ({ target }) => {

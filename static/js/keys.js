@@ -23,7 +23,8 @@
     // A keyboard with no Latin letters has them by their place.
     const key = /^[ -~]$/.test(event.key) ? event.key : event.code.replace("Key", "");
     const controls = document.querySelectorAll(`[data-key="${CSS.escape(key.toLowerCase())}"]`);
-    const control = [...controls].find((each) => each.getClientRects().length && !each.closest("[inert]"));
+    const isOffered = (each) => each.getClientRects().length || each.closest("[popover]");
+    const control = [...controls].find((each) => isOffered(each) && !each.closest("[inert]"));
     if (!control || !areOn()) return;
     event.preventDefault();
     if (control.matches(FIELD)) control.focus();

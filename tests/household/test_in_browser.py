@@ -27,13 +27,14 @@ def test_a_newcomer_has_ollama_pull_a_model_and_lands_in_the_library(
 def test_settings_list_a_servers_models_as_its_address_is_typed(page, standin):
     standin.models["second:latest"] = Model()
     page.goto("/settings/")
-    expect(page.get_by_label("Address")).to_be_hidden()
+    form = page.locator("#settings")
+    expect(form.get_by_label("Address")).to_be_hidden()
 
     page.get_by_text("A model server").click()
-    page.get_by_label("Address").fill(standin.url)
+    form.get_by_label("Address").fill(standin.url)
     page.get_by_role("button", name="Test connection").click()
     expect(page.locator("#connection")).to_contain_text("It has 2 chat models.")
-    page.get_by_label("Model", exact=True).select_option("second:latest")
+    form.get_by_label("Model", exact=True).select_option("second:latest")
     page.get_by_role("button", name="Save").click()
 
     expect(page.get_by_text("Saved.")).to_be_visible()

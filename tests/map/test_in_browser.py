@@ -23,6 +23,8 @@ def player(narrator):
 
 def open_map(page, story):
     reader = Reader(page).open(story)
+    if page.viewport_size == PHONE:
+        reader.press("Story menu")
     reader.press("Story map")
     expect(page.locator(".at-head button")).to_be_focused()
     return reader
@@ -73,7 +75,7 @@ def test_the_map_works_by_keyboard_on_a_phone(browser, narrator):
     page.keyboard.press("Escape")
     expect(first).to_be_focused()
     page.keyboard.press("Escape")
-    expect(reader.button("Story map")).to_be_focused()
+    expect(reader.button("Story menu")).to_be_focused()
 
 
 @pytest.mark.parametrize(("viewport", "scheme"), [(PHONE, "dark"), (DESKTOP, "light")])
@@ -96,7 +98,7 @@ def test_the_map_and_the_book_are_accessible_and_fit(browser, player, viewport, 
     check("#map .card")
     reader.press("Close the map")
     if viewport is PHONE:
-        reader.press("Text, theme and voice")
+        reader.press("Story menu")
     page.get_by_role("link", name="Read as a book").click()
     check("#book")
 

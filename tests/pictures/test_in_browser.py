@@ -82,7 +82,9 @@ def test_a_picture_that_comes_does_not_move_what_is_being_read(browser, narrator
 
     def stays(words, pictured):
         before, count = words.bounding_box()["y"], reader.log.locator(".plate").count()
-        painter.log.get_by_role("button", name="Picture", exact=True).nth(pictured).click()
+        turn = painter.log.get_by_role("article").nth(pictured)
+        for name in ("More tools", "Picture"):
+            turn.get_by_role("button", name=name, exact=True).click()
         painter.page.get_by_label("Choose a picture").set_input_files(
             chosen(plain(size=(900, 600)))
         )

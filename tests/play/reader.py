@@ -33,7 +33,11 @@ class Reader:
 
     def tool(self, text, name):
         turn = self.log.get_by_role("article").filter(has=self.page.get_by_text(text, exact=True))
-        turn.get_by_role("button", name=name).click()
+        tool = turn.get_by_label(name, exact=True)
+        tool.wait_for(state="attached")
+        if tool.is_hidden():
+            turn.get_by_role("button", name="More tools").click()
+        tool.click()
 
     def edit(self, text, new, how):
         self.tool(text, "Edit")

@@ -40,7 +40,7 @@ def test_two_people_play_one_story_and_neither_loses_a_word(home, family, standi
     ada = sign_in(home.new_page(), members[0], story)
     sam = sign_in(home.new_page(viewport=PHONE, has_touch=True), members[1], story)
     expect(ada.page.get_by_label("Who else is here")).to_have_text("Sam is here")
-    sam.press("Your character")
+    sam.press("Story menu", "Your character")
     sam.page.get_by_label("Name", exact=True).fill("Bram")
     sam.press("Save")
     expect(sam.page.get_by_role("dialog")).to_be_hidden()
@@ -80,7 +80,7 @@ def test_a_reader_follows_with_no_controls_until_access_changes(home, family, op
 
     reader.shows(OPENING, "I climb.", "The story goes on, part 1.")
     buttons = reader.page.get_by_role("button").evaluate_all("all => all.map((b) => b.ariaLabel)")
-    assert set(buttons) == {"Search this story", "Text, theme and voice", "Story panel", "Listen"}
+    assert set(buttons) == {"Story menu", "Text, theme and voice", "Story panel", "Listen"}
     expect(reader.box).to_be_hidden()
     story.shares.filter(member=gran).update(may_play=True)
     expect(reader.box).to_be_visible(timeout=15_000)

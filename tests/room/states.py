@@ -31,7 +31,8 @@ def play(name, *steps):
 
 
 def tab(name, which, *steps):
-    return play(name, "#panel-toggle", f"[data-tab={which}]", *steps)
+    path = [f"[data-tab={each}]" for each in which.split("/")]
+    return play(name, "#panel-toggle", *path, *steps)
 
 
 def dialog(address):
@@ -43,6 +44,7 @@ def gets(address):
 
 
 SETTINGS = "[popovertarget=appearance]"
+TOOLS = "#passages .i-more"
 # Before there is a story, a narrator or a password.
 FIRST_RUN = [
     state("welcome", "/welcome/"),
@@ -91,12 +93,13 @@ STATES = [
     play("shortcuts", SETTINGS, "[data-shows-keys]"),
     play("character", "#character"),
     play("own-portrait", "#character", dialog("cast/mine/")),
+    play("tools", TOOLS),
     play("edit", dialog("/edit/")),
-    play("save-point", dialog("/save/")),
-    play("turn-pictures", dialog("/pictures/")),
-    play("turn-paint", dialog("/pictures/"), dialog("/paint/")),
+    play("save-point", TOOLS, dialog("/save/")),
+    play("turn-pictures", TOOLS, dialog("/pictures/")),
+    play("turn-paint", TOOLS, dialog("/pictures/"), dialog("/paint/")),
     play("picture", '#passages [data-dialog^="pictures/"]'),
-    play("past-prompt", "[data-panel]"),
+    play("past-prompt", TOOLS, "[data-panel]"),
     play("search", "#search-toggle", ("#search [name=q]", "lamp")),
     play("look", "#search-toggle", ("#search [name=q]", "lamp"), "#panel " + dialog("passages/")),
     play("map", "[data-map]"),
@@ -117,18 +120,18 @@ STATES = [
     tab("memory-edit", "memory", "#panel li " + gets("recall/")),
     tab("memory-add", "memory", gets("recall/add/")),
     tab("summary-edit", "memory", "#summaries li " + gets("summaries/")),
-    tab("lore", "lore"),
-    tab("lore-new", "lore", gets("lore/new/")),
-    tab("lore-card", "lore", "#panel li " + gets("lore/")),
-    tab("documents", "documents"),
+    tab("lore", "memory/lore"),
+    tab("lore-new", "memory/lore", gets("lore/new/")),
+    tab("lore-card", "memory/lore", "#panel li " + gets("lore/")),
+    tab("documents", "memory/documents"),
     tab("pictures", "pictures"),
     tab("cast-new", "pictures", dialog("cast/new/")),
     tab("cast-member", "pictures", "#panel li " + dialog("cast/")),
     tab("cast-paint", "pictures", "#panel li " + dialog("cast/"), "#dialog [name=paint]"),
     tab("cover", "pictures", dialog("cover/")),
     tab("story-set-up", "setup"),
-    tab("narrator", "narrator"),
-    tab("prompt", "prompt"),
+    tab("narrator", "setup/narrator"),
+    tab("prompt", "setup/prompt"),
 ]
 
 STORY, SCENARIO = "stories/<story_id>/", "scenarios/<scenario_id>/"

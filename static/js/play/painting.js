@@ -4,8 +4,9 @@ let paintings = [];
 
 function showPaintings() {
   for (const footer of passages.querySelectorAll(":is(.narration, .opening) > footer:not(:has(.i-brush))")) {
-    footer.append(brushes.cloneNode(true));
-    footer.lastChild.dataset.dialog = `passages/${footer.parentNode.dataset.passage}/paint/`;
+    const copy = brushes.cloneNode(true);
+    copy.lastChild.dataset.dialog = `passages/${footer.parentNode.dataset.passage}/paint/`;
+    footer.lastChild.before(copy);
   }
   const wanted = paintings.flatMap((painting) => {
     const footer = passages.querySelector(`[data-passage="${painting.dataset.under}"] > footer`);
@@ -15,7 +16,7 @@ function showPaintings() {
     if (wanted.includes(shown)) continue;
     const near = shown.contains(document.activeElement) && shown.parentNode;
     shown.remove();
-    if (near) [...near.querySelectorAll(".i-brush, button:has(.cameo)")].find((each) => each.offsetParent)?.focus();
+    if (near) [...near.querySelectorAll(".i-brush, .i-more, button:has(.cameo)")].find((each) => each.offsetParent)?.focus();
   }
 }
 

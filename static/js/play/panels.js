@@ -3,6 +3,7 @@ const panel = document.getElementById("panel");
 const panelBody = document.getElementById("panel-body");
 const panelToggle = document.getElementById("panel-toggle");
 const storyMap = document.getElementById("map");
+const places = document.getElementById("places");
 const tabs = [...panel.querySelectorAll("[data-tab]")];
 const coversStory = matchMedia("(max-width: 60rem)");
 
@@ -29,7 +30,12 @@ function uncoverStory() {
 }
 
 function select(name) {
-  for (const tab of tabs) tab.ariaPressed = tab.dataset.tab === name;
+  const row = panel.querySelector(`[data-under]:has([data-tab="${name}"])`);
+  for (const each of panel.querySelectorAll("[data-under]")) each.hidden = each !== row;
+  for (const tab of tabs) {
+    const chosen = row && !row.contains(tab) ? row.dataset.under : name;
+    tab.ariaPressed = tab.dataset.tab === chosen;
+  }
 }
 
 document.addEventListener("click", async ({ target }) => {
@@ -37,7 +43,7 @@ document.addEventListener("click", async ({ target }) => {
   const { tab, panel: inPanel, dialog: inDialog, close } = button?.dataset ?? {};
   if (button === panelToggle && panel.hidden) {
     showPanel(true);
-    const last = tabs.find((tab) => tab.ariaPressed === "true") ?? tabs[0];
+    const last = tabs.findLast((tab) => tab.ariaPressed === "true") ?? tabs[0];
     if (!hasUnsaved(panelBody)) last.click();
     last.focus();
   } else if (button === panelToggle || button?.id === "panel-close") {
@@ -63,6 +69,8 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
+// Captured, so that the menu's button has the focus by the time a dialog notes where to return it.
+places.addEventListener("click", () => places.togglePopover(false), true);
 dialog.addEventListener("dialog-done", () => dialog.close());
 dialog.addEventListener("cancel", (event) => mayLeave(dialog) || event.preventDefault());
 // Captured, so that it comes before the tab's own request.

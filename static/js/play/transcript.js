@@ -118,6 +118,14 @@ passages.addEventListener("htmx:beforeSwap", () => {
   fromBottom = scroller.scrollHeight - scroller.scrollTop;
   queueMicrotask(() => (scroller.scrollTop = scroller.scrollHeight - fromBottom));
 });
+passages.addEventListener("click", ({ target, detail: clicks }) => {
+  if (!target.matches(".i-more")) return;
+  const tools = target.parentNode;
+  const folded = [...tools.children].filter((tool) => !tool.offsetParent);
+  target.ariaExpanded = tools.classList.toggle("unfolded");
+  // They come before the button, so the keyboard is taken to the first of them.
+  if (!clicks) folded.find((tool) => tool.offsetParent)?.focus();
+});
 // Their names are shown as tooltips too, without sending each twice for every turn.
 passages.addEventListener("mouseover", ({ target }) => {
   if (target.ariaLabel) target.title = target.ariaLabel;
@@ -135,4 +143,6 @@ play.addEventListener("htmx:wsBeforeMessage", (event) => {
 });
 // A phone that was locked may hold a socket that is dead and does not know it yet.
 document.addEventListener("visibilitychange", () => document.hidden || catchUp());
+// A story that has only its opening is read from the top.
+if (passages.querySelector(".opening:only-child") && !play.dataset.narration) following = isAtEnd();
 follow();

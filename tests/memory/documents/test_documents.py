@@ -163,6 +163,7 @@ def test_a_player_attaches_a_book_and_the_narrator_is_told_from_it(
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(story.get_absolute_url())
     page.get_by_label("Story panel").click()
+    page.get_by_role("button", name="Memory").click()
     page.get_by_role("button", name="Documents").click()
     chooser = page.get_by_label("Choose a file")
     with (tmp_path / "huge.pdf").open("wb") as huge:

@@ -105,6 +105,7 @@ def test_a_player_writes_finds_and_deletes_a_card(browser, narrator, standin, st
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(story.get_absolute_url())
     page.get_by_label("Story panel").click()
+    page.get_by_role("button", name="Memory").click()
     page.get_by_role("button", name="Lore").click()
     page.get_by_role("button", name="Next", exact=True).click()
     expect(page.locator(".lore-card")).to_have_count(10)
