@@ -105,7 +105,8 @@ def test_mangled_bytes_give_a_valid_document_or_a_refusal(data):
             at = dice.randrange(len(damaged))
             damaged[at : at + dice.choice([0, 1, 1, 1, 9])] = dice.randbytes(1)
         outcomes |= {type(result) for result in read_all({"a": bytes(damaged)})}
-    assert outcomes == {Reading, BadFile}
+    is_prose = read(data).format == "Manuscript"  # A stray byte or two leaves it readable.
+    assert outcomes == ({Reading} if is_prose else {Reading, BadFile})
 
 
 @pytest.mark.parametrize("example", JSON_EXAMPLES)

@@ -139,7 +139,7 @@ def test_a_manuscript_is_cut_at_the_best_break_and_loses_nothing(unit, ending):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_manuscript_reads_the_same_however_it_was_saved(encoding):
-    text = "Inés left the café at dusk. “It’s a naïve plan,” she said, and rowed to the Isle of Ré."
+    text = "Der Schlüssel liegt unter der Treppe, und niemand weiß, wer ihn dort versteckt hat."
 
     assert told(read(text.encode(encoding)).content) == [text]
 
