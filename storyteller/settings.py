@@ -144,6 +144,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},  # Its warnings are an access log of 404s.
+        "bs4.dammit": {"level": "ERROR"},  # It warns of a file that we go on to refuse.
     },
 }
 
