@@ -166,6 +166,7 @@ def test_a_late_painting_gives_way_to_an_upload_and_knows_of_a_correction(
     assert scenes.is_outdated(late)
 
 
+@on_comfyui
 def test_another_device_sees_a_painting_and_can_cancel_it(easel, device, open_story, hold):
     easel.hold = hold
     paint(device, "a lamp")
