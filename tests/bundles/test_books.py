@@ -34,7 +34,7 @@ def awkward_story():
     return player.story
 
 
-@pytest.mark.parametrize("format", set(FORMATS) - {"bundle"})
+@pytest.mark.parametrize("format", sorted(set(FORMATS) - {"bundle"}))
 def test_a_book_holds_the_story_up_to_the_head_with_or_without_inputs(format):
     player = Player()
     player.send("wander off", reply="An abandoned road.")

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.browser import PHONE
 from tests.factories import Player, new_story
 from tests.play.reader import Reader
-from tests.room.test_every_page import complaints
+from tests.reading_room.test_every_page import complaints
 
 
 def on_a_phone(browser, story):

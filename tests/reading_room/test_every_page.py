@@ -10,8 +10,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from tests.browser import DESKTOP, PHONE
-from tests.room.states import EXCUSED
-from tests.room.walking import CHECKS, Walk
+from tests.reading_room.states import EXCUSED
+from tests.reading_room.walking import CHECKS, Walk
 from tests.test_routes import ADMIN, EVERY_ROUTE
 
 AXE = (files("axe_playwright_python") / "axe.min.js").read_text(encoding="utf-8")

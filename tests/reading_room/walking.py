@@ -11,7 +11,7 @@ from django.urls import Resolver404, resolve
 from playwright.sync_api import Error
 
 from storyteller.household.models import HouseholdNarrator
-from tests.room.states import FIRST_RUN, STATES, furnish
+from tests.reading_room.states import FIRST_RUN, STATES, furnish
 from tests.standin import minimal
 
 CHECKS = Path(__file__).with_name("checks.js").read_text(encoding="utf-8")

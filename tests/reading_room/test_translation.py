@@ -14,7 +14,7 @@ from django.utils.translation.template import templatize
 
 from stories import languages
 from tests.browser import Watch
-from tests.room.walking import CHECKS, Walk
+from tests.reading_room.walking import CHECKS, Walk
 from tests.server import Server
 
 ROOT = Path(__file__).parents[2]
