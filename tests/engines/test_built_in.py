@@ -63,7 +63,8 @@ def test_dying_in_mid_reply_is_explained_and_the_next_try_restarts_it(built_in):
 
 def test_it_ends_when_the_server_is_killed(built_in):
     script = (
-        "import asyncio, pathlib, sys\n"
+        "import asyncio, django, pathlib, sys\n"
+        "django.setup()\n"
         "from storyteller.engines.builtin.runtime import Load, narrator\n"
         "_, child = asyncio.run(narrator.open(Load(pathlib.Path(sys.argv[1]), 512)))\n"
         "print(child.pid, flush=True)\n"

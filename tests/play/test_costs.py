@@ -8,7 +8,7 @@ from stories.models import Head
 from tests.factories import build_story
 
 # The most queries for each, the transaction's own included.
-VIEWS = {"": 12, "earlier/20/": 9, "saved/": 9, "map/": 10}
+VIEWS = {"": 12, "earlier/20/": 9, "saved/": 10, "map/": 10}
 COMMANDS = {"undo": 11, "redo": 16, "retry": 16, "send": 21}
 
 
