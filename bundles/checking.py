@@ -1,7 +1,6 @@
 """All that must be true of a document before a row of it is written."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 import msgspec
 from django.utils.translation import gettext as _
@@ -9,10 +8,8 @@ from django.utils.translation import gettext as _
 from bundles.document import INPUTS, MOST_KEYS_IN_ALL, ROOT, BadFile, Lore, Scenario, Story
 from memory.world.trackers import Tracker
 
-Checked = TypeVar("Checked", bound=Story | Scenario | Lore)
 
-
-def check(content: Checked) -> Checked:
+def check[Checked: Story | Scenario | Lore](content: Checked) -> Checked:
     """Raises `BadFile`. Use the copy that it returns."""
     try:
         content = msgspec.msgpack.decode(msgspec.msgpack.encode(content), type=type(content))

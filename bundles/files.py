@@ -4,7 +4,7 @@ import codecs
 import io
 import zipfile
 import zlib
-from typing import IO, Any, TypeVar, overload
+from typing import IO, Any, overload
 
 import msgspec
 from django.utils.translation import gettext as _
@@ -19,8 +19,6 @@ LARGEST_UPLOAD = 1024 * MB  # It waits in a scratch file.
 MOST_MEMBERS = 20_000
 # A value takes many times its bytes once parsed, so they are counted first.
 MOST_CONTAINERS, MOST_VALUES = 6_000_000, 30_000_000
-
-T = TypeVar("T")
 
 
 def too_large(limit: int, place: str = "") -> BadFile:
@@ -76,7 +74,7 @@ class Archive:
 @overload
 def parse_json(data: bytes, *, place: str = "") -> Any: ...
 @overload
-def parse_json(data: bytes, shape: type[T], *, place: str = "", strict: bool = True) -> T: ...
+def parse_json[T](data: bytes, shape: type[T], *, place: str = "", strict: bool = True) -> T: ...
 def parse_json(data: bytes, shape: Any = Any, *, place: str = "", strict: bool = True) -> Any:
     """UTF-8 JSON, with or without a BOM. The error says where it is wrong."""
     if data.count(b"{") + data.count(b"[") > MOST_CONTAINERS or data.count(b",") > MOST_VALUES:

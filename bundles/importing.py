@@ -13,6 +13,7 @@ from bundles.document import BadFile, File, Opened, Reading
 from bundles.files import LARGEST_FILE, too_large
 from stories.models import Scenario, Story
 from stories.pictures import cleaning, holders
+lazy from bundles import foreign
 
 Progress = Callable[[str], None]  # Is told what is being done.
 
@@ -67,8 +68,6 @@ def _read(files: Sequence[File | Opened]) -> Iterator[Reading | BadFile]:
         if reading:
             yield reading
     if others:
-        from bundles import foreign  # Late, to keep its readers out of the server's start.
-
         yield from foreign.read(others)
 
 

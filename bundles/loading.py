@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from django.db.models import QuerySet
@@ -20,7 +20,6 @@ from stories.models import Scenario, Story, Wording
 from stories.pictures import files
 
 SETUP = ("title", "premise", "instructions", "persona", "authors_note")
-Part = TypeVar("Part", bound=Struct)
 Positions = dict[int | None, Any]  # For each passage's id, its position. None stays None.
 
 
@@ -95,13 +94,13 @@ def _passages(story: Story, rows: list[Any]) -> tuple[list[document.Passage], Po
     return passages, positions
 
 
-def _parts(shape: type[Part], rows: QuerySet[Any], **renamed: str) -> list[Part]:
+def _parts[Part: Struct](shape: type[Part], rows: QuerySet[Any], **renamed: str) -> list[Part]:
     """One part for each row, from the columns that have its fields' names."""
     columns = [renamed.get(name, name) for name in shape.__struct_fields__]
     return [shape(*row) for row in rows.order_by("pk").values_list(*columns)]
 
 
-def _anchored(
+def _anchored[Part: Struct](
     shape: type[Part], rows: QuerySet[Any], positions: Positions, anchor: str = "anchor"
 ) -> list[Part]:
     parts: list[Any] = _parts(shape, rows, passage=anchor)
@@ -121,7 +120,7 @@ def _world(story: Story, positions: Positions) -> document.World:
     return document.World(tuple(world.trackers.values()), records, world.extracts, world.corrected)
 
 
-def _setting(story: Story, name: str, shape: type[Part]) -> Part | None:
+def _setting[Part: Struct](story: Story, name: str, shape: type[Part]) -> Part | None:
     own = getattr(story, name, None)
     part = own and msgspec.convert(own, shape, from_attributes=True)
     return None if part == shape() else part

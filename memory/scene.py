@@ -30,7 +30,7 @@ class Note:
     def kind(self) -> str:
         return self.key.partition(":")[0]
 
-    def joins(self, last: "Note") -> bool:
+    def joins(self, last: Note) -> bool:
         """Recalled sentences in a row share one heading, which makes room for a fifth more."""
         return self.text.startswith(EARLIER) and last.text.startswith(EARLIER)
 
@@ -42,7 +42,7 @@ class Choice:
     chosen: list[Note] = field(default_factory=list)
     left_out: list[Note] = field(default_factory=list)
 
-    def __add__(self, other: "Choice") -> "Choice":
+    def __add__(self, other: Choice) -> Choice:
         return Choice(self.chosen + other.chosen, self.left_out + other.left_out)
 
 

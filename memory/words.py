@@ -1,21 +1,17 @@
 """Splitting text into words, in any script."""
 
 from functools import cache
-from typing import TYPE_CHECKING
+
+lazy import regex
 
 from stories.letters import UNSPACED_SCRIPTS, fold
-
-if TYPE_CHECKING:
-    import regex
 
 UNSPACED = rf"[{UNSPACED_SCRIPTS}&&[\p{{L}}\p{{N}}]]"
 
 
 @cache
-def pattern() -> "regex.Pattern[str]":
+def pattern() -> regex.Pattern[str]:
     """Matches a word or one mark of punctuation. `re` would split words at their vowel signs."""
-    import regex
-
     return regex.compile(
         rf"[A-Za-z0-9]++(?![\p{{L}}\p{{N}}\p{{M}}])|{UNSPACED}\p{{M}}*"
         rf"|[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]+|\S",

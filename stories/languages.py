@@ -74,7 +74,7 @@ def choices() -> list[tuple[str, str]]:
 
 
 def _about(code: str) -> dict[str, object]:
-    known = (LANG_INFO.get(each, {}) for each in (code, code.partition("-")[0]))
+    known = (LANG_INFO[each] for each in (code, code.partition("-")[0]) if each in LANG_INFO)
     return next((dict(about) for about in known if "name" in about), {})
 
 

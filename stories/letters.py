@@ -4,6 +4,8 @@ import re
 import unicodedata
 from itertools import accumulate
 
+lazy import regex
+
 # Nothing marks where a word ends in these scripts, so each character stands as one.
 # Korean has spaces, but joins its particles to the noun.
 UNSPACED_SCRIPTS = (
@@ -54,7 +56,7 @@ def spell(text: str) -> str:
     return _BEYOND_ASCII.sub(lambda run: run[0].translate(_spellings), plain)
 
 
-def spelled_ends(text: str) -> "range | list[int]":
+def spelled_ends(text: str) -> range | list[int]:
     """Where each character of a text ends in its spelling."""
     if text.isascii():
         return range(1, len(text) + 1)
@@ -72,8 +74,6 @@ class _Spellings(dict[int, str]):
 
 
 def _placed(letter: str) -> str:
-    import regex
-
     kind = unicodedata.category(letter)
     if kind[0] in "LMN":
         return f"\t{letter}\t" if regex.match(UNSPACED_SCRIPTS, letter) else letter

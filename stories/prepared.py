@@ -6,19 +6,16 @@ On the way to the first word, that would be most of our time.
 
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import QuerySet
-
-P = ParamSpec("P")
-Row = TypeVar("Row")
 
 _MARK = 2**60
 _APART = 2**50
 
 
-def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
+def prepared[**P, Row](build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     """Run the queryset that `build` returns, and list its rows.
 
     `build` is called once, with marks for its arguments. So these must be positional numbers or
@@ -66,5 +63,5 @@ def _twin(original: Any) -> Any:
     return twin
 
 
-def first(rows: list[Row]) -> Row | None:
+def first[Row](rows: list[Row]) -> Row | None:
     return rows[0] if rows else None

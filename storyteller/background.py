@@ -4,12 +4,9 @@ import asyncio
 import contextvars
 import logging
 from collections.abc import Callable, Coroutine
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from channels.db import database_sync_to_async
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +26,7 @@ def soon(callback: Callable[..., object], *args: object) -> None:
     _loop.call_soon_threadsafe(callback, *args, context=contextvars.Context())
 
 
-def start(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+def start[T](work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     """Start a task, from the server's loop."""
     task = _loop.create_task(work, context=contextvars.Context())
     _tasks.add(task)
@@ -42,12 +39,12 @@ def spawn(work: Coroutine[Any, Any, Any]) -> None:
     soon(start, work)
 
 
-def wait_for(work: Coroutine[Any, Any, T]) -> T:
+def wait_for[T](work: Coroutine[Any, Any, T]) -> T:
     """Run on the server's loop and block until it is done. For views, never for the loop."""
     return contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, _loop).result()
 
 
-async def in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+async def in_thread[**P, T](function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Do database or slow work off the loop, and off the one thread that all sockets share."""
     return await database_sync_to_async(function, thread_sensitive=False)(*args, **kwargs)
 

@@ -5,12 +5,11 @@ import secrets
 import stat
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from platformdirs import user_data_path
+lazy from filelock import BaseFileLock, FileLock
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
+lazy from storyteller.upkeep.upgrading import upgrade  # The settings import this module.
 
 DATABASE = "storyteller.sqlite3"
 DATABASE_FILES = (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm")
@@ -62,23 +61,18 @@ def secret_key(home: Path) -> str:
         return secrets.token_urlsafe(50)
 
 
-def set_up_lock(home: Path) -> "BaseFileLock":
+def set_up_lock(home: Path) -> BaseFileLock:
     return lock(home / "set-up.lock", timeout=-1)
 
 
-def server_lock(home: Path) -> "BaseFileLock":
+def server_lock(home: Path) -> BaseFileLock:
     """Never waits. The system drops it however the process ends, so it is never left stale."""
     return lock(home / "server.lock", timeout=0)
 
 
-def lock(path: Path, timeout: float) -> "BaseFileLock":
-    from filelock import FileLock  # Slow to load, and most commands lock nothing.
-
+def lock(path: Path, timeout: float) -> BaseFileLock:
     return FileLock(path, timeout=timeout)
 
 
 def migrate(home: Path) -> None:
-    # Imported late, because the settings import this module.
-    from storyteller.upkeep.upgrading import upgrade
-
     upgrade(home)

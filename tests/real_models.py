@@ -228,7 +228,7 @@ async def _prefetch(sizes):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description="Fetch real models into the tests' cache.")
     parser.add_argument("sizes", nargs="*", default=SMALLEST, help=", ".join(SOURCES))
-    settings.configure(HOME=CACHE)
+    settings.configure(HOME=CACHE, USE_I18N=False)
     try:
         asyncio.run(_prefetch(parser.parse_args().sizes))
     except engines.EngineError as error:

@@ -21,7 +21,7 @@ def parse(value: object, account: Account) -> datetime | None:
     try:
         moment = _spelled(str(value).strip()[:60])
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         account.say_once(_("Some dates could not be read, and became the time of this import."))
         return None
 

@@ -118,7 +118,7 @@ class Fields:
             return None
         try:
             number = float(value)
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             raise self.refuse(key, _("It should be a number.")) from None
         if not abs(number) <= LARGEST:
             raise self.refuse(key, _("The number is too large."))
@@ -140,11 +140,11 @@ class Fields:
             return _FLAGS[word]
         raise self.refuse(key, _("It should be true or false."))
 
-    def part(self, *keys: str) -> "Fields":
+    def part(self, *keys: str) -> Fields:
         key, value = self.find(*keys)
         return Fields(value or {}, self.at(key))
 
-    def parts(self) -> Iterator[tuple[str, "Fields"]]:
+    def parts(self) -> Iterator[tuple[str, Fields]]:
         return ((key, self.part(key)) for key in self.values if self.get(key) is not None)
 
     def items(self, key: str, most: int = MOST_PASSAGES) -> list[Any]:
@@ -155,7 +155,7 @@ class Fields:
             raise self.too_many(key, most)
         return value
 
-    def rows(self, *keys: str, most: int = MOST_PASSAGES) -> Iterator["Fields"]:
+    def rows(self, *keys: str, most: int = MOST_PASSAGES) -> Iterator[Fields]:
         key = self.find(*keys)[0]
         for position, row in enumerate(self.items(key, most)):
             yield Fields({} if row is None else row, self.at(f"{key}[{position}]"))

@@ -182,7 +182,11 @@ def read(family: Sequence[Chat], cards: Sequence[Scenario]) -> Reading:
     summaries, checkpoints = dict[int, str](), dict[str, int]()
     is_group = len({speaker for chat in family for speaker in chat.speakers if speaker}) > 1
     for chat in family:
-        steps = list(map(_with_name, chat.steps, chat.speakers)) if is_group else chat.steps[:]
+        steps = (
+            list(map(_with_name, chat.steps, chat.speakers, strict=False))
+            if is_group
+            else chat.steps[:]
+        )
         if steps:  # Greetings are stored as the card has them.
             takes = [t._replace(text=fill(t.text) or t.text) for t in steps[0].takes]
             steps[0] = Step(takes, steps[0].chosen)

@@ -24,4 +24,4 @@ def choose(story_id: int | None, turns: int | None) -> None:
     if turns is None:
         Interval.objects.filter(story=story_id).delete()
     else:
-        Interval.objects.update_or_create(story_id=story_id, defaults={"turns": turns})
+        Interval.objects.update_or_create({"turns": turns}, story_id=story_id)  # type: ignore[misc]

@@ -6,9 +6,12 @@ import subprocess
 import sys
 from pathlib import Path, PurePath
 
+lazy from markdown_it import MarkdownIt
+
 from memory.documents import limits
 from memory.documents.problems import Refused
 from stories.decoding import text_of
+lazy from memory.documents import epub, markup
 
 PLAIN, MARKDOWN, PACKED = ("", ".txt", ".text"), (".md", ".markdown"), (".epub", ".pdf")
 SUFFIXES = (*PLAIN[1:], *MARKDOWN, *PACKED)
@@ -24,8 +27,6 @@ def read(name: str, data: bytes) -> str:
     if data.startswith(b"%PDF-") or suffix == ".pdf":
         text = _pdf(data)
     elif data.startswith(b"PK\3\4") or suffix == ".epub":
-        from memory.documents import epub
-
         text = epub.read(data)
     elif suffix in MARKDOWN:
         text = _markdown(_tidy(_plain(data)))
@@ -58,10 +59,6 @@ def _plain(data: bytes) -> str:
 
 def _markdown(text: str) -> str:
     """Without its marks and addresses, which would take room in the prompt."""
-    from markdown_it import MarkdownIt
-
-    from memory.documents import markup
-
     return markup.text_of(MarkdownIt("js-default").render(text))
 
 

@@ -49,7 +49,7 @@ def remove(request: MemberRequest, story_id: int, document_id: int) -> HttpRespo
     return _report(request, story, [("success", _("The document is removed."))])
 
 
-def _outcome(story: Story, upload: UploadedFile) -> tuple[str, str]:
+def _outcome(story: Story, upload: UploadedFile[bytes]) -> tuple[str, str]:
     name = (upload.name or "")[-NAME:]
     try:
         if (upload.size or 0) > limits.FILE:

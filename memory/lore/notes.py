@@ -36,7 +36,7 @@ class Told(NamedTuple):
     length: int
 
     @classmethod
-    def of(cls, note: Note) -> "Told":
+    def of(cls, note: Note) -> Told:
         return cls(*map(int, note.key.split(":")[1:]))
 
 

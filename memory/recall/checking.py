@@ -9,6 +9,7 @@ from django.db import DatabaseError, connection, transaction
 from memory.recall import indexing
 from memory.recall.models import ID_BITS, Memory, Piece, Shelf
 from stories.erasing import erase
+lazy from memory.recall import vectors
 
 TRIGGERS = ("piece_added", "piece_deleted", "piece_listed")
 COVERED = """
@@ -106,7 +107,5 @@ def shelves_are_sound(story_id: int) -> bool:
 
 @transaction.atomic
 def rebuild_shelves(story_id: int) -> None:
-    from memory.recall import vectors
-
     numbers = Piece.objects.filter(story=story_id).values_list("shelf", flat=True).distinct()
     vectors.restock(story_id, list(numbers))

@@ -11,6 +11,7 @@ from memory.recall.models import Shelf
 from memory.recall.pieces import OWN_SHELF, WORDS_SQL, shelf_at
 from stories.history.line import Line
 from stories.models import Head
+lazy from memory.recall.vectors import pack, restock
 
 PIECES_A_BATCH = 32
 
@@ -34,8 +35,6 @@ class Unembedded:
     texts: Sequence[str]
 
     def finish(self, vectors: Sequence[Sequence[float]]) -> None:
-        from memory.recall.vectors import pack, restock
-
         # A piece's words never change: a correction makes new pieces, with new ids.
         rows = [(self.space, pack(v), pk) for v, pk in zip(vectors, self.ids, strict=True)]
         with transaction.atomic(), connection.cursor() as cursor:

@@ -13,6 +13,7 @@ from memory.recall.embedding import space_number
 from memory.recall.models import ID_BITS
 from memory.recall.pieces import WORDS_SQL
 from memory.scene import Scene
+lazy from memory.recall import vectors
 
 TERMS = 24  # Of a long text, the last.
 HITS_A_TERM = 200  # A commoner term gives its newest pieces only.
@@ -56,8 +57,6 @@ def search(scene: Scene, text: str) -> Search:
     ids, weights = _by_words(scene, terms, before)
     probe, space = None, -1
     if scene.vector:
-        from memory.recall import vectors
-
         space = space_number(scene.vector.space)
         probe = vectors.probe(scene.vector.values, scene.story.pk, space, before, BY_MEANING)
         ids += probe.nearest

@@ -1,6 +1,6 @@
 """Vectors, kept at three bits a dimension and scanned at one. None stays in memory.
 
-Import this module only where it is needed, since NumPy is slow to load.
+Import this module lazily, since NumPy is slow to load.
 """
 
 import hashlib
@@ -187,7 +187,7 @@ def _spread(values: Sequence[float]) -> NDArray[np.float32]:
     flips = np.frombuffer(hashlib.shake_128(b"recall").digest(len(values)), np.int8) < 0
     vector = np.asarray(values, np.float32) * np.where(flips, -1, 1)
     waves = np.fft.fft(vector, -(-len(values) // 64) * 64, norm="ortho")
-    return (waves.real - waves.imag).astype(np.float32)
+    return np.asarray(waves.real - waves.imag, np.float32)
 
 
 def _dot(rows: NDArray[np.float32], vector: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -57,7 +57,7 @@ class State(Struct):
         reading = self.readings.get(tracker.key)
         return reading.value if reading else tracker.start
 
-    def copy(self) -> "State":
+    def copy(self) -> State:
         sections = {name: dict(self.section(name)) for name in MOST}
         return State(**sections, readings=dict(self.readings), narrations=self.narrations)
 

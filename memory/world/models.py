@@ -20,7 +20,7 @@ class World(models.Model):
         return f"World of story {self.pk}"
 
     @classmethod
-    def of(cls, story_id: int) -> "World":
+    def of(cls, story_id: int) -> World:
         return first(_world(story_id)) or cls(story_id=story_id)
 
     @property

@@ -35,7 +35,7 @@ class Told:
     marks: frozenset[str]  # One for each thing that it states.
 
     @classmethod
-    def of(cls, note: Note) -> "Told":
+    def of(cls, note: Note) -> Told:
         _kind, topic, number, corrections, marks = note.key.split(":")
         return cls(topic, int(number), int(corrections), frozenset(marks.split()))
 

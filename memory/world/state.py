@@ -71,7 +71,7 @@ def snapshots_are_sound(story_id: int) -> bool:
     try:
         for packed in stored.iterator(64):
             _decoder.decode(zlib.decompress(packed))
-    except (zlib.error, msgspec.DecodeError):
+    except zlib.error, msgspec.DecodeError:
         return False
     return True
 

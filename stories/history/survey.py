@@ -52,7 +52,7 @@ class Fork:
     last_depth: int
     is_named: bool
     left_at: str  # Only to sort by.
-    parent: "Fork | None" = field(default=None, repr=False)  # None is the current line.
+    parent: Fork | None = field(default=None, repr=False)  # None is the current line.
 
 
 class Saved(NamedTuple):

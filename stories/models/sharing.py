@@ -1,13 +1,11 @@
 """Who besides its owner may open a story or a scenario, and whom each player plays."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings
 from django.db import models
 
 from stories import limits
-
-Rows = TypeVar("Rows", bound=models.QuerySet[Any])
 
 
 class Share(models.Model):
@@ -61,12 +59,14 @@ class Character(models.Model):
         return self.name
 
 
-def open_to(rows: Rows, shares: models.QuerySet[Any], member_id: int) -> Rows:
+def open_to[Rows: models.QuerySet[Any]](
+    rows: Rows, shares: models.QuerySet[Any], member_id: int
+) -> Rows:
     """The rows that a member owns or was given, marked `is_mine` and `may_play`.
 
     `shares` are those of the outer row.
     """
     mine, given = models.Q(owner=member_id), shares.filter(member=member_id)
     return rows.filter(mine | models.Exists(given)).annotate(
-        is_mine=mine, may_play=mine | models.Exists(given.filter(may_play=True))
+        is_mine=mine, may_play=mine | models.Q(models.Exists(given.filter(may_play=True)))
     )

@@ -116,10 +116,10 @@ class Passage(models.Model):
     def is_input(self) -> bool:
         return self.kind in INPUTS
 
-    def answers(self, parent: "Passage") -> bool:
+    def answers(self, parent: Passage) -> bool:
         return self.kind == Kind.NARRATION and parent.is_input
 
-    def follow(self, parent: "Passage") -> None:
+    def follow(self, parent: Passage) -> None:
         """Fill in all that follows from coming after `parent`."""
         self.story_id = parent.story_id
         self.parent = parent

@@ -5,12 +5,9 @@ import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 from django.utils.translation import gettext as _
-
-if TYPE_CHECKING:
-    from PIL.Image import Image
+lazy from PIL import Image, ImageCms, ImageOps
 
 MB = 1024 * 1024
 LARGEST = 50 * MB
@@ -35,8 +32,6 @@ def too_large() -> BadPicture:
 
 def clean(data: bytes) -> bytes:
     """Only the pixels: upright, in sRGB, and the first frame of an animation."""
-    from PIL import ImageOps
-
     with _opened(data) as image:
         scale = min(1, LONGEST_SIDE / max(image.size))
         image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
@@ -73,7 +68,7 @@ def _is_bare_webp(data: bytes) -> bool:
     return data[8:12] == b"WEBP" and is_still and at == len(data)
 
 
-def encode(pixels: "Image") -> bytes:
+def encode(pixels: Image.Image) -> bytes:
     encoded = io.BytesIO()
     pixels.info.clear()
     pixels.save(encoded, "WEBP", quality=QUALITY, method=2)
@@ -81,9 +76,7 @@ def encode(pixels: "Image") -> bytes:
 
 
 @contextmanager
-def _opened(data: bytes) -> Iterator["Image"]:
-    from PIL import Image
-
+def _opened(data: bytes) -> Iterator[Image.Image]:
     if len(data) > LARGEST:
         raise too_large()
     Image.MAX_IMAGE_PIXELS = MOST_JPEG_PIXELS  # Its own limit is below what phones make.
@@ -113,7 +106,7 @@ def _why_unreadable(data: bytes) -> str:
     return _("It is damaged, or is not a PNG, JPEG, WebP, GIF or AVIF picture.")
 
 
-def _eight_bit(image: "Image") -> "Image":
+def _eight_bit(image: Image.Image) -> Image.Image:
     """In a mode that can be resized smoothly, and that its colour profile still describes."""
     if image.mode.startswith("I"):  # Pillow would clip 16-bit greys to white.
         return image.point(lambda grey: grey / 257).convert("L")
@@ -122,9 +115,7 @@ def _eight_bit(image: "Image") -> "Image":
     return image if image.mode in ("RGB", "L", "CMYK") else image.convert("RGB")
 
 
-def _in_srgb(pixels: "Image", profile: bytes | None) -> "Image":
-    from PIL import ImageCms
-
+def _in_srgb(pixels: Image.Image, profile: bytes | None) -> Image.Image:
     mode = "RGBA" if pixels.mode == "RGBA" else "RGB"
     if profile:
         with suppress(ImageCms.PyCMSError):  # Browsers also ignore a profile that does not fit.

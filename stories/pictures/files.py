@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from django.conf import settings
+lazy from PIL import Image
 
 from stories.disk import write_whole
 from stories.pictures.cleaning import encode
@@ -48,8 +49,6 @@ def size(digest: str) -> tuple[int, int] | None:
 
 def fitted(digest: str, width: int) -> bytes | None:
     """No wider than `width`, which is one of `WIDTHS`. None if it is missing or damaged."""
-    from PIL import Image
-
     if not (whole := size(digest)):
         return None
     if whole[0] <= width:
@@ -69,8 +68,6 @@ def fitted(digest: str, width: int) -> bytes | None:
 
 def as_jpeg(digest: str, side: int) -> bytes | None:
     """For programs that do not read WebP: within `side` pixels each way, on white."""
-    from PIL import Image
-
     try:
         with Image.open(path(digest), formats=["WEBP"]) as image:
             image.thumbnail((side, side))
@@ -108,8 +105,6 @@ def _copy(digest: str, width: int) -> Path:
 
 @lru_cache(4096)
 def _size(file: Path, length: int) -> tuple[int, int]:
-    from PIL import Image
-
     with Image.open(io.BytesIO(file.read_bytes()), formats=["WEBP"]) as image:
         return image.size
 

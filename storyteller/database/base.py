@@ -6,13 +6,20 @@ command can lose to one newcomer after another.
 
 import threading
 
-from django.db.backends.sqlite3 import base
+from django.db.backends.sqlite3 import base, features
 
 _writing = threading.Lock()
 PATIENCE = 5  # Seconds. Behind a longer write, such as an import, SQLite's own waiting takes over.
 
 
+class Features(features.DatabaseFeatures):
+    # `WHERE flag`, not `WHERE flag = ?`. To match a partial index with a bound value, SQLite plans
+    # the statement again each time that it runs.
+    has_native_boolean_field = True
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    features_class = Features
     transaction_mode: str | None
     _is_writing = False
 

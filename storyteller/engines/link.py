@@ -88,7 +88,7 @@ class Link:
             raise failures.TooSlow(self.name, seconds) from None
         return bytes(data)
 
-    async def lines(self, path: str, body: Body, limit: float) -> AsyncGenerator[bytes, None]:
+    async def lines(self, path: str, body: Body, limit: float) -> AsyncGenerator[bytes]:
         """POST, and yield each line of at most `limit` bytes of answer. The caller keeps time."""
         rest = b""
         async with aclosing(self._receive(path, body)) as chunks:
@@ -110,13 +110,13 @@ class Link:
             if _SURROGATE.search(data):  # JSON can spell half a character, which nothing can store.
                 value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
             error = value.get("error")
-        except (ValueError, AttributeError, RecursionError):
+        except ValueError, AttributeError, RecursionError:
             raise failures.Garbled(self.name) from None
         if error:
             raise failures.explain(self.name, "", 200, error)
         return value
 
-    async def _receive(self, path: str, body: Body | Upload | None) -> AsyncGenerator[bytes, None]:
+    async def _receive(self, path: str, body: Body | Upload | None) -> AsyncGenerator[bytes]:
         root = policy.parse_url(self.url)
         url = httpcore.URL(
             scheme=root.raw_scheme,
@@ -205,7 +205,7 @@ def tls_context(ca_file: str = "") -> ssl.SSLContext:
     try:
         path = Path(ca_file).expanduser() if ca_file else None
         return _tls_context(path, path.stat().st_mtime_ns if path else 0)
-    except (OSError, ValueError, RuntimeError):
+    except OSError, ValueError, RuntimeError:
         raise EngineError(
             _("The CA file %(ca_file)s cannot be read as a PEM certificate. Check it in Settings.")
             % {"ca_file": ca_file}

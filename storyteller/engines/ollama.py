@@ -43,7 +43,7 @@ class OllamaEngine:
         async with self._guard.name():
             return self._guard.sees
 
-    def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
+    def chat(self, request: Request) -> AsyncGenerator[str | Finish]:
         return self._relay(self._link, request, self._pieces(request))
 
     async def _pieces(self, request: Request) -> replies.Pieces:

@@ -137,7 +137,7 @@ async def describe(link: Link, entry: dict[str, Any]) -> ModelInfo:
 
 async def pull(
     url: str, model: str, ca_file: str = "", api_key: str = ""
-) -> AsyncGenerator[Progress, None]:
+) -> AsyncGenerator[Progress]:
     """Have Ollama download a model. Pulling again resumes."""
     if policy.is_cloud_name(model):
         raise policy.cloud_refusal(model)
@@ -148,7 +148,7 @@ async def pull(
             try:
                 async with asyncio.timeout(PULL_SILENCE_SECONDS):
                     line = link.parse(await anext(lines))
-            except (TimeoutError, StopAsyncIteration, failures.Interrupted):
+            except TimeoutError, StopAsyncIteration, failures.Interrupted:
                 raise EngineError(
                     _(
                         "The download of “%(model)s” stopped. Check that Ollama is running, and "

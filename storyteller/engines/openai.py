@@ -42,7 +42,7 @@ class OpenAIEngine:
         modalities = props.get("modalities")
         return modalities.get("vision") is True if isinstance(modalities, dict) else None
 
-    def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
+    def chat(self, request: Request) -> AsyncGenerator[str | Finish]:
         return self._relay(self._link, request, self._pieces(request))
 
     async def _pieces(self, request: Request) -> replies.Pieces:

@@ -72,7 +72,7 @@ def parse_url(text: str) -> httpx.URL:
             raise malformed
         path = url.raw_path.partition(b"?")[0].rstrip(b"/").removesuffix(b"/v1")
         return url.copy_with(raw_path=path, fragment=None)
-    except (httpx.InvalidURL, ValueError):
+    except httpx.InvalidURL, ValueError:
         raise malformed from None
 
 
@@ -119,7 +119,7 @@ async def _look_up(host: str) -> list[Address]:
         async with asyncio.timeout(LOOKUP_SECONDS):
             loop = asyncio.get_running_loop()
             found = await loop.getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise EngineError(
             _(
                 "No machine called %(host)s was found. Check that it is switched on, and check "

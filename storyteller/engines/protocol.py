@@ -132,7 +132,7 @@ class Engine(Protocol):
     async def sees(self) -> bool | None:
         """Whether the model takes pictures, or None if its server won't say; or EngineError."""
 
-    def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
+    def chat(self, request: Request) -> AsyncGenerator[str | Finish]:
         """Yield the reply's text, without thinking, and then one Finish; or raise EngineError.
 
         Closing the generator, or cancelling its task, drops the connection.

@@ -33,7 +33,7 @@ class Thought:
     text: str
 
 
-Pieces = AsyncGenerator[str | Thought | Finish, None]
+Pieces = AsyncGenerator[str | Thought | Finish]
 
 
 def max_tokens(request: Request) -> int:
@@ -63,7 +63,7 @@ class Relay:
 
     async def __call__(
         self, link: Link, request: Request, pieces: Pieces
-    ) -> AsyncGenerator[str | Finish, None]:
+    ) -> AsyncGenerator[str | Finish]:
         prose = ProseFilter(expected=self._thinks_first and request.schema is None)
         room = 2000 + 16 * max_tokens(request)  # In characters; a token averages four.
         seconds = FIRST_WORD_SECONDS

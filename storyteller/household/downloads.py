@@ -21,7 +21,7 @@ class Step:
     """One model to fetch, and the settings that change once it is here."""
 
     offer: Offer
-    fetch: Callable[[], AsyncGenerator[Progress, None]]
+    fetch: Callable[[], AsyncGenerator[Progress]]
     changes: Mapping[str, Any] = field(default_factory=dict)
 
 

@@ -96,7 +96,7 @@ class HouseholdForm(TuningForm[HouseholdNarrator]):
                 self.fields[name].help_text = _("A key is saved, for the saved address only.")
 
     @classmethod
-    def changing(cls, changes: Mapping[str, Any]) -> "HouseholdForm":
+    def changing(cls, changes: Mapping[str, Any]) -> HouseholdForm:
         """The form as if it had been opened just now, and only these fields edited."""
         return cls({field.name: field.value() for field in cls()} | dict(changes))
 

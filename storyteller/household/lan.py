@@ -4,6 +4,9 @@ import socket
 from io import StringIO
 from ipaddress import IPv4Address
 
+lazy import psutil
+lazy import segno
+
 # Containers, virtual machines and tunnels, whose addresses a phone on the Wi-Fi can't reach.
 VIRTUAL = ("docker", "br-", "bridge", "veth", "vir", "vm", "vbox", "lx", "podman", "cni")
 TUNNELS = ("tailscale", "tun", "utun", "wg", "zt")
@@ -15,8 +18,6 @@ def addresses() -> list[str]:
     """The likeliest first. Asked each time, since a laptop moves between networks."""
     if not port:
         return []
-    import psutil
-
     up = {name for name, state in psutil.net_if_stats().items() if state.isup}
     found = [
         (name.lower().startswith(VIRTUAL), name.lower().startswith(TUNNELS), address)
@@ -29,15 +30,11 @@ def addresses() -> list[str]:
 
 
 def code_as_picture(address: str) -> str:
-    import segno
-
     return segno.make_qr(address).svg_data_uri(scale=6, light="white")
 
 
 def code_as_text(address: str, *, blocks: bool) -> str:
     """`blocks` halves its size, where the terminal has those characters."""
-    import segno
-
     text = StringIO()
     segno.make_qr(address).terminal(text, compact=blocks, border=2)
     return text.getvalue()

@@ -1,7 +1,7 @@
 """The part of a settings form that the household's and a story's have in common."""
 
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from django.db import transaction
@@ -10,8 +10,6 @@ from django.utils.translation import gettext_lazy as _
 from storyteller.engines import ModelInfo, Sampling
 from storyteller.household.models import Tuning
 from storyteller.household.narrator import clamp, longest_reply
-
-Row = TypeVar("Row", bound=Tuning)
 
 SAMPLING = list(vars(Sampling()))
 TUNING = ["model", "context", "reply_length", *SAMPLING]
@@ -30,7 +28,7 @@ STALE = _(
 )
 
 
-class TuningForm(forms.ModelForm[Row]):
+class TuningForm[Row: Tuning](forms.ModelForm[Row]):
     version = forms.IntegerField(widget=forms.HiddenInput)
 
     def __init__(self, data: Any, instance: Row, **options: Any) -> None:

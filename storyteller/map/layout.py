@@ -29,13 +29,13 @@ class Strand:
 
     pk: int
     storyline: Storyline | None = None
-    parent: "Strand | None" = None
+    parent: Strand | None = None
     turn: int = 0  # The first in which it differs from that parent.
     own_turn: int = 0  # Later than that, if storylines between the two are not drawn.
     lane: int = 0
     top: int = 0
     bottom: int = 0
-    children: list["Strand"] = field(default_factory=list)
+    children: list[Strand] = field(default_factory=list)
 
 
 @dataclass

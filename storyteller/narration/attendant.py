@@ -69,7 +69,7 @@ class Attendant:
                 interest.has_jobs = True  # Until it has looked.
                 while await work.step():
                     pass
-            except (Interrupted, Stale):
+            except Interrupted, Stale:
                 continue
             except Exception as error:
                 log.exception("Background work failed")

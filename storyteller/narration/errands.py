@@ -89,7 +89,7 @@ async def ask(errand: Errand) -> Answer:
         raise EngineError(
             _("The narrator took too long to answer. It may be busy with a story. Try again.")
         ) from None
-    except (Head.DoesNotExist, Passage.DoesNotExist):
+    except Head.DoesNotExist, Passage.DoesNotExist:
         raise EngineError(_("That part of the story is no longer there.")) from None
     finally:
         attendant.wake_all()  # Whichever story the model held is read ahead again.

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar
 
 from django.db import DatabaseError, transaction
 from django.utils.translation import gettext as _
@@ -23,8 +22,6 @@ from storyteller.narration.models import Window
 from storyteller.narration.parts import messages
 from storyteller.narration.prompt import Ask, Prompt, TooLong, build
 from storyteller.narration.showing import Unasked
-
-T = TypeVar("T")
 
 TRIES = 6
 SHRINK = 0.75
@@ -66,7 +63,7 @@ async def prompt_for(ask: Ask) -> Prompt:
         ) from error
 
 
-async def fitted(
+async def fitted[T](
     ask: Ask, send: Callable[[Prompt], Awaitable[T]], prompt: Prompt | None = None
 ) -> T:
     """Send the prompt. If the server finds it too long, shrink it and send it again."""

@@ -29,10 +29,10 @@ LEAST_SLICE = 300  # Characters.
 CONTEXT_STEP = 256  # Contexts come in multiples of this, and a server's own cap on replies doesn't.
 
 _queues: defaultdict[str, Queue] = defaultdict(Queue)
-_models: dict[Choice, "Model"] = {}
+_models: dict[Choice, Model] = {}
 
 
-def model_for(choice: Choice) -> "Model":
+def model_for(choice: Choice) -> Model:
     if choice not in _models:
         _models[choice] = Model(choice)
     return _models[choice]
@@ -78,7 +78,7 @@ class Model:
         """
         return _length(prompt) - shared_length(prompt, self.has_read[:-1]) <= len(MOVE)
 
-    async def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
+    async def chat(self, request: Request) -> AsyncGenerator[str | Finish]:
         """The engine's `chat`, for whoever holds the queue."""
         if names := {name for message in request.messages for _at, name in message.pictures}:
             jpegs = await asyncio.to_thread(lambda: {name: square(name) for name in names})

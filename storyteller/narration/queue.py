@@ -9,9 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import count, zip_longest
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 class Priority(IntEnum):
@@ -65,7 +63,7 @@ class Queue:
                 self._waiting.remove(ticket)
             self._call_next()
 
-    async def between_narrations(
+    async def between_narrations[T](
         self, priority: Priority, work: Callable[[], Coroutine[Any, Any, T]]
     ) -> T:
         """Do work that gives way to what a player needs sooner, by raising Interrupted."""

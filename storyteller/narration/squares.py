@@ -3,6 +3,8 @@
 import io
 from functools import lru_cache
 
+lazy from PIL import Image, ImageOps
+
 from stories.pictures import files
 
 SIDE = 448
@@ -11,8 +13,6 @@ SIDE = 448
 @lru_cache(64)
 def square(digest: str) -> bytes:
     """The same JPEG each time, or the server would not know it again. Blank if it has gone."""
-    from PIL import Image, ImageOps
-
     page = Image.new("RGB", (SIDE, SIDE), "white")
     if jpeg := files.as_jpeg(digest, SIDE):
         page = ImageOps.pad(Image.open(io.BytesIO(jpeg)), page.size, color="white")

@@ -95,7 +95,7 @@ async def _see_through(
         pass
     except EngineError as error:
         _fail(painting, str(error))
-    except (DatabaseError, OSError):
+    except DatabaseError, OSError:
         log.exception("A picture could not be saved")
         _fail(painting, _("The picture could not be saved. Check that the disk has room."))
     except Exception:

@@ -1,7 +1,5 @@
 """Everything that a player can do to the story: find it, and call the history."""
 
-from typing import TypeVar
-
 from django.db.models import Model, QuerySet
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -14,8 +12,6 @@ from stories.models import Branch, Kind, Passage, SavePoint
 from stories.pictures import scenes, waiting
 from storyteller.play import forms
 from storyteller.play.commands import player_command
-
-Row = TypeVar("Row", bound=Model)
 
 undo = player_command(deed=gettext_lazy("%(name)s undid a turn"))(moves.undo)
 redo = player_command(deed=gettext_lazy("%(name)s redid a turn"))(moves.redo)
@@ -123,7 +119,7 @@ def _rename(named: SavePoint | Branch, name: str) -> None:
     named.save(update_fields=["name"])
 
 
-def _one(rows: QuerySet[Row], pk: int) -> Row:
+def _one[Row: Model](rows: QuerySet[Row], pk: int) -> Row:
     row = rows.filter(pk=pk).first()
     if row is None:
         raise Stale

@@ -26,7 +26,7 @@ class Admission:
     name: str = field(compare=False)
     is_together: bool = field(compare=False)
 
-    def renewed(self) -> "Admission | None":
+    def renewed(self) -> Admission | None:
         again = admit(self.story_id, self.member_id, self.session_key)
         return again if again == self else None
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
 from django.db import OperationalError
@@ -27,19 +27,18 @@ from storyteller.play.forms import CommandForm, SendForm
 
 log = logging.getLogger(__name__)
 
-Act = TypeVar("Act", bound=Callable[..., object])
 View = Callable[[MemberRequest, int], HttpResponse]
 
 
 def player_command(
     form_class: type[forms.Form] = CommandForm, *, deed: StrOrPromise
-) -> Callable[[Act], View]:
+) -> Callable[[Callable[..., object]], View]:
     """Make a view of a function that takes the change, and the form's fields by name.
 
     `deed` tells the other players what was done, such as "%(name)s undid a turn".
     """
 
-    def decorate(act: Act) -> View:
+    def decorate(act: Callable[..., object]) -> View:
         @require_POST
         @wraps(act)
         def view(request: MemberRequest, story_id: int) -> HttpResponse:

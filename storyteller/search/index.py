@@ -55,7 +55,7 @@ def couples(words: list[str]) -> list[str]:
 
 def matching(
     match: str, within: tuple[int, int], line: Line | None, *, newest_first: bool
-) -> Generator[int, None, None]:
+) -> Generator[int]:
     """The ids of one story's passages, read from the index only as far as they are wanted."""
     passage_id = f"search_words.rowid & {LAST_ID}"
     on_line, its = line.holds_sql(passage_id) if line else ("1", [])

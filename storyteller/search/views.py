@@ -32,7 +32,7 @@ class Asked:
     refusal: str = ""
 
     @classmethod
-    def by(cls, request: MemberRequest) -> "Asked":
+    def by(cls, request: MemberRequest) -> Asked:
         given = request.GET
         after = given.get("after", "")
         asked = cls(

@@ -10,6 +10,7 @@ from django.db import DatabaseError, connection, transaction
 from storyteller import full_disk
 from storyteller.home import DATABASE, set_up_lock
 from storyteller.upkeep import Trouble
+lazy from storyteller.upkeep import automatic
 
 
 def known() -> set[str]:
@@ -31,8 +32,6 @@ def applied(database: sqlite3.Connection) -> set[str]:
 def upgrade(home: Path) -> None:
     if _applied_here(home) == known():
         return
-    from storyteller.upkeep import automatic
-
     with set_up_lock(home):
         done = _applied_here(home)  # Another process may have got here first.
         if done - known():

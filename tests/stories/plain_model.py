@@ -13,19 +13,19 @@ class No(Exception):
 class Run:
     """A branch."""
 
-    forked_from: "Node | None"
+    forked_from: Node | None
     mark: int | None = None
 
 
 @dataclass(eq=False, repr=False)
 class Node:
-    parent: "Node | None"
+    parent: Node | None
     kind: str
     wordings: list
     run: Run
     takes: list = field(default_factory=list)
-    last_read: "Node | None" = None
-    bookmark: "Node | None" = None  # Where the head was, when the line that ends here was left.
+    last_read: Node | None = None
+    bookmark: Node | None = None  # Where the head was, when the line that ends here was left.
 
     def __repr__(self):
         return self.text or "root"

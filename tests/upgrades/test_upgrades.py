@@ -63,7 +63,7 @@ def _cut_to(now, then):
     if isinstance(now, dict) and isinstance(then, dict):
         return {key: _cut_to(now[key], then[key]) for key in now.keys() & then.keys()}
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return list(map(_cut_to, now, then))
+        return list(map(_cut_to, now, then, strict=False))
     return now
 
 

@@ -8,7 +8,7 @@ from bundles.document import ROOT
 class Run:
     """One branch's own live actions. Depths are AI-DnD's, which can have gaps."""
 
-    def __init__(self, parent: "Run | None" = None, fork_depth: int = -1) -> None:
+    def __init__(self, parent: Run | None = None, fork_depth: int = -1) -> None:
         self.depths: list[int] = []
         self.passages: list[int] = []
         self.base, self.base_depth = ROOT, -1
@@ -43,7 +43,7 @@ class Run:
         position = bisect_left(self.depths, depth)
         return self.passages[position] if position < len(self.passages) else None
 
-    def _find(self, depth: int) -> tuple[int, int, "Run"]:
+    def _find(self, depth: int) -> tuple[int, int, Run]:
         run = self
         while run._level and run.base_depth > depth:
             run = run._jump if run._jump.base_depth > depth else run._above

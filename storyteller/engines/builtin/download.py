@@ -26,7 +26,7 @@ def bytes_fetched(file: File, folder: Path) -> int:
     return 0
 
 
-async def fetch(source: Source, file: File, folder: Path) -> AsyncGenerator[int, None]:
+async def fetch(source: Source, file: File, folder: Path) -> AsyncGenerator[int]:
     """Yield the bytes so far. The file takes its name in `folder` only once it is verified."""
     target, partial = folder / file.name, _partial(file, folder)
     if target.exists():

@@ -22,7 +22,7 @@ def is_installed(size: str) -> bool:
     return size in SOURCES and SOURCES[size].path.is_file()
 
 
-async def install(size: str, *, embedder: bool = True) -> AsyncGenerator[Progress, None]:
+async def install(size: str, *, embedder: bool = True) -> AsyncGenerator[Progress]:
     """Download a size and the embedder, or whatever is still missing of them.
 
     Closing the generator pauses the download, and the next call resumes it.
@@ -53,7 +53,7 @@ async def install(size: str, *, embedder: bool = True) -> AsyncGenerator[Progres
     yield Progress(_("Ready"), total, total)
 
 
-async def _install(source: Source) -> AsyncGenerator[tuple[str, int], None]:
+async def _install(source: Source) -> AsyncGenerator[tuple[str, int]]:
     folder = _folder(source)
     before = 0
     for file in source.files:

@@ -36,7 +36,7 @@ class BuiltInEngine:
     async def sees(self) -> bool:
         return _load(self._model, self._context).projector is not None
 
-    async def chat(self, request: Request) -> AsyncGenerator[str | Finish, None]:
+    async def chat(self, request: Request) -> AsyncGenerator[str | Finish]:
         async with (
             _using(runtime.narrator, _load(self._model, self._context)) as link,
             aclosing(self._relay(link, request, openai.chat(link, ALIAS, request))) as reply,
@@ -120,7 +120,7 @@ def _own_file(model: str) -> Path:
             with path.open("rb") as file:
                 if file.read(4) == b"GGUF":
                     return path
-    except (OSError, ValueError, RuntimeError):
+    except OSError, ValueError, RuntimeError:
         pass
     raise EngineError(
         _(

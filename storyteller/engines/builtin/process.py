@@ -17,6 +17,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+lazy from django.utils.translation import gettext as _  # The child imports this file too.
+
 _ANSWER = "storyteller-answer: "
 
 
@@ -65,8 +67,6 @@ class Process:
 
     def last_words(self) -> str:
         """The best clue to why the child ended."""
-        from django.utils.translation import gettext as _  # The child imports this file too.
-
         code = self._popen.poll()
         if code in (-signal.SIGILL, 0xC000001D):
             return _("this processor lacks instructions that it needs, such as AVX2")

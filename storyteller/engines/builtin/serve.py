@@ -3,6 +3,8 @@
 import sys
 from typing import Any
 
+lazy import xllamacpp
+
 from storyteller.engines.builtin.process import obey
 
 _running: list[Any] = []  # A server stops when it is collected.
@@ -11,8 +13,6 @@ _running: list[Any] = []  # A server stops when it is collected.
 def serve(
     path: str, projector: str, context: int, embedding: bool, key: str, threads: int, cache_mib: int
 ) -> str:
-    import xllamacpp
-
     params = xllamacpp.CommonParams()
     params.model.path = path
     params.mmproj.path = projector

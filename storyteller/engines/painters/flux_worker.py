@@ -72,7 +72,7 @@ class FluxWorker:
         try:
             if (folder := folder.expanduser()).is_absolute() and folder.is_dir():
                 return folder
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             pass
         raise EngineError(
             _(

@@ -27,7 +27,7 @@ class Refusal(EngineError):
 
 class PainterLink(Link):
     @classmethod
-    def to(cls, setup: Setup) -> "PainterLink":
+    def to(cls, setup: Setup) -> PainterLink:
         return cls(setup.url, setup.ca_file, setup.api_key)
 
     @property
@@ -128,7 +128,7 @@ async def withdrawing(withdraw: Callable[[], Awaitable[None]]) -> AsyncIterator[
     """A server goes on painting after we hang up, so whatever ends the wait must tell it too."""
     try:
         yield
-    except (asyncio.CancelledError, EngineError):
+    except asyncio.CancelledError, EngineError:
         with suppress(EngineError, TimeoutError):
             async with asyncio.timeout(WITHDRAW_SECONDS):
                 await withdraw()

@@ -60,5 +60,5 @@ class Command(PlayerCommand):
             if scenario:
                 return export_scenario(Scenario.objects.get(pk=id))
             return export_story(Story.objects.get(pk=id), format, inputs=not without_inputs)
-        except (Scenario.DoesNotExist, Story.DoesNotExist):
+        except Scenario.DoesNotExist, Story.DoesNotExist:
             raise CommandError(f"There is no {'scenario' if scenario else 'story'} {id}.") from None

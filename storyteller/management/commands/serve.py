@@ -13,6 +13,7 @@ from storyteller.household import lan
 from storyteller.household.owner import owner
 from storyteller.management.base import PlayerCommand
 from storyteller.slimming import slim
+lazy from storyteller.server import CannotListen, serve  # It installs Twisted's reactor.
 
 DEFAULT_PORT = 8000
 
@@ -68,9 +69,6 @@ class Command(PlayerCommand):
         slim()
         home.migrate(settings.HOME)
         self.has_owner = not on_lan or owner().has_usable_password()
-        # Imported late: this installs Twisted's reactor, which no other command wants.
-        from storyteller.server import CannotListen, serve
-
         try:
             serve(port, announce, on_lan=on_lan)
         except CannotListen as error:
