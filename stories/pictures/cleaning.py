@@ -36,8 +36,7 @@ def clean(data: bytes) -> bytes:
         scale = min(1, LONGEST_SIDE / max(image.size))
         image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
         image.load()
-        pixels = _eight_bit(image)
-        pixels.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+        pixels = shrunk(_eight_bit(image), LONGEST_SIDE, LONGEST_SIDE)
         with suppress(Exception):  # Damaged metadata is no reason to lose the picture.
             ImageOps.exif_transpose(pixels, in_place=True)
         return encode(_in_srgb(pixels, image.info.get("icc_profile")))
@@ -68,10 +67,20 @@ def _is_bare_webp(data: bytes) -> bool:
     return data[8:12] == b"WEBP" and is_still and at == len(data)
 
 
+def shrunk(pixels: Image.Image, width: int, height: int) -> Image.Image:
+    """To fit within that size. Pillow's `thumbnail` rounds a very thin picture down to nothing."""
+    scale = min(width / pixels.width, height / pixels.height)
+    if scale >= 1:
+        return pixels
+    size = max(1, round(pixels.width * scale)), max(1, round(pixels.height * scale))
+    return pixels.resize(size, reducing_gap=2)
+
+
 def encode(pixels: Image.Image) -> bytes:
     encoded = io.BytesIO()
-    pixels.info.clear()
-    pixels.save(encoded, "WEBP", quality=QUALITY, method=2)
+    bare = pixels.copy()  # An opened WebP can't be saved once its own `info` has been cleared.
+    bare.info.clear()
+    bare.save(encoded, "WEBP", quality=QUALITY, method=2)
     return encoded.getvalue()
 
 

@@ -11,7 +11,7 @@ from django.conf import settings
 lazy from PIL import Image
 
 from stories.disk import write_whole
-from stories.pictures.cleaning import encode
+from stories.pictures.cleaning import encode, shrunk
 
 WIDTHS = (160, 480, 800, 1280)
 
@@ -57,8 +57,7 @@ def fitted(digest: str, width: int) -> bytes | None:
         return copy
     try:
         with Image.open(path(digest), formats=["WEBP"]) as image:
-            image.thumbnail((width, image.height))
-            copy = encode(image)
+            copy = encode(shrunk(image, width, image.height))
     except OSError:
         return None
     with suppress(OSError):  # On a full disk, it is made each time.
@@ -70,9 +69,9 @@ def as_jpeg(digest: str, side: int) -> bytes | None:
     """For programs that do not read WebP: within `side` pixels each way, on white."""
     try:
         with Image.open(path(digest), formats=["WEBP"]) as image:
-            image.thumbnail((side, side))
-            page = Image.new("RGB", image.size, "white")
-            page.paste(image, mask=image if image.mode == "RGBA" else None)
+            small = shrunk(image, side, side)
+            page = Image.new("RGB", small.size, "white")
+            page.paste(small, mask=small if small.mode == "RGBA" else None)
     except OSError:
         return None
     encoded = io.BytesIO()

@@ -74,6 +74,13 @@ def test_every_kind_of_picture_keeps_its_colours(make, wanted):
     assert carried(stored) == stored
 
 
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP", "AVIF"])
+def test_a_picture_that_is_shrunk_is_still_turned_upright(format):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    assert opened(clean(saved(Image.new("RGB", (4096, 64)), format, exif=exif))).size == (32, 2048)
+
+
 def test_a_colour_profile_is_applied_and_dropped():
     profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = profile.replace(b"rXYZ", b"_XYZ").replace(b"bXYZ", b"rXYZ").replace(b"_XYZ", b"bXYZ")
