@@ -1,11 +1,11 @@
 """Entering a story, and changing whom one plays. A move never changes hands."""
 
 from django.contrib.auth.models import User
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from stories.history.change import Refused
-from stories.models import Character, Passage, Story
+from stories.models import CastMember, Character, Passage, Story
 from stories.models.tree import INPUTS
 from stories.pictures import cast
 from stories.players import Player, must_choose, players_of, several
@@ -46,6 +46,7 @@ def retire(member: User, heir: User | None) -> None:
                 cast.inherit(heir.pk, story)
         else:  # Played alone, so it goes on as the heir's own.
             story.characters.update(member=heir)
+    _remove_faces(CastMember.objects.filter(member=member))  # Where they never had a character.
     Passage.objects.filter(author=member).update(author=None, made_by=member.get_username())
 
 
@@ -65,4 +66,11 @@ def _leave_behind(story: Story, player: Player) -> None:
     character.save()
     cast.leave(story, player.member_id or 0, character)
     if not moves.update(made_as=character) and not character.moves.exists():
+        _remove_faces(story.cast.filter(character=character))
         character.delete()
+
+
+def _remove_faces(parts: QuerySet[CastMember]) -> None:
+    """With no player and no character they would be ordinary cast, which scenarios pass on."""
+    for someone in parts:
+        cast.remove(someone)

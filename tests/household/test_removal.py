@@ -42,7 +42,7 @@ def test_a_removed_guests_moves_do_not_become_the_owners():
     assert not is_signed_in(device) and not story.shares.exists()
     assert list(members.everyone()) == [ada]
     for page in ("/people/", f"/stories/{story.pk}/share/"):
-        assert "Bo" not in desk.get(page).text
+        assert "Bo" not in LexborHTMLParser(desk.get(page).text).text()  # A token may spell it.
     by = LexborHTMLParser(desk.get(story.get_absolute_url()).text).css(".by")[-1]
     assert by.text() == "Bram Bo (earlier player)"
     assert not User.objects.filter(pk=bo.pk).exists()

@@ -184,6 +184,28 @@ def test_a_face_stays_with_its_character_when_a_player_goes_and_another_takes_it
     assert faces(ada, story) == [digest("red"), digest("blue")]
 
 
+@pytest.mark.parametrize("has_character", [False, True])
+def test_a_face_goes_with_a_removed_member_who_never_made_a_move(player, sam, has_character):
+    if has_character:
+        characters.enter(player.story.pk, sam)
+    cast.give_portrait(cast.played_by(player.story, sam.pk), cleaned())
+    player.story.cast.create(name="Mara")
+
+    members.remove(sam, None)
+
+    assert [someone.name for someone in player.story.cast.all()] == ["Mara"] and not on_disk()
+
+
+def test_a_face_goes_with_a_character_that_is_left_before_its_first_move(player, sam, background):
+    story = player.story
+    cast.give_portrait(cast.played_by(story, sam.pk), cleaned())
+    free = story.characters.create(name="Ivo", played_by="Bo")
+
+    post(phone(sam), story, "character/", take_up=free.pk)
+
+    assert story.characters.get(member=sam) == free and not story.cast.exists()
+
+
 def test_a_guest_cannot_change_another_players_character(player, sam):
     persona = cast.played_by(player.story, player.story.owner_id)
     cast.give_portrait(persona, cleaned())
