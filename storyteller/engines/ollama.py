@@ -72,9 +72,11 @@ class OllamaEngine:
         }
         if request.stop:  # Even an empty list would replace the model's own.
             options["stop"] = list(request.stop)
+        is_on_llama_server = self._guard.is_on_llama_server
+        messages = _whole_messages if is_on_llama_server else _split_messages
         body = {
             "model": model,
-            "messages": _messages(request),
+            "messages": messages(request),
             "stream": True,
             "think": False,
             # Otherwise Ollama drops part of a long prompt, and says nothing.
@@ -84,8 +86,8 @@ class OllamaEngine:
             "options": options,
         }
         if request.schema is not None:
-            may_sort = self._guard.is_on_llama_server
-            body["format"] = in_fixed_order(request.schema) if may_sort else dict(request.schema)
+            shape = in_fixed_order if is_on_llama_server else dict
+            body["format"] = shape(request.schema)
         return body
 
 
@@ -123,8 +125,23 @@ def in_fixed_order(schema: Mapping[str, Any]) -> dict[str, Any]:
     return {"type": "object", "allOf": fields}
 
 
-def _messages(request: Request) -> list[dict[str, Any]]:
-    """Ollama puts a picture before all the text of its message, so each begins a new one."""
+def _whole_messages(request: Request) -> list[dict[str, Any]]:
+    """A model's own template may refuse two user messages in a row, so a mark holds each place.
+
+    Ollama puts the picture at its mark. With such a template, it follows the message's text.
+    """
+    messages = []
+    for message in request.messages:
+        runs = message.runs
+        text = "".join("[img]" * bool(picture) + replies.as_text(run) for picture, run in runs)
+        images = [replies.encoded(request, picture) for picture, _run in runs if picture]
+        entry: dict[str, Any] = {"role": message.role, "content": text}
+        messages.append(entry | ({"images": images} if images else {}))
+    return messages
+
+
+def _split_messages(request: Request) -> list[dict[str, Any]]:
+    """Ollama's own runners may put a picture before all of its message, so each begins one."""
     return [
         {"role": message.role, "content": replies.as_text(text)}
         | ({"images": [replies.encoded(request, picture)]} if picture else {})

@@ -112,9 +112,14 @@ def test_a_server_that_has_lost_its_sight_fails_once(narrator, open_story, stand
     assert seen(standin.narrations[-1]) == [] and "goes on" in device.transcript[-1]
 
 
-@both_apis
-def test_every_request_extends_the_last_narration(narrator, open_story, standin, sighted, kind):
+@pytest.mark.parametrize(
+    ("kind", "version"), [("ollama", "0.24.0"), ("ollama", "0.35.1"), ("openai", "")]
+)
+def test_every_request_extends_the_last_narration(
+    narrator, open_story, standin, sighted, kind, version
+):
     speak(kind, standin)
+    standin.version = version
     story = new_story("Dusk.", authors_note="Fog.")
     cast.give_portrait(story.cast.create(name="Mara"), grey(2))
     device = open_story(story)

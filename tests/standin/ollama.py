@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 
 from tests.standin.script import Model, embedding
 
@@ -99,6 +100,8 @@ def chat(server, call, name, model):
     if int(server.version.split(".")[1]) >= 30 and model.format == "gguf":
         # It hands on to llama.cpp's server, through a Go map if the model has its own template.
         schema = json.loads(json.dumps(schema, sort_keys=True))
+        if any(one["role"] == other["role"] for one, other in pairwise(body["messages"])):
+            return call.send({"error": "the template needs roles that alternate"}, 500)
         too_long = f"request ({tokens} tokens) exceeds the available context size"
         too_long += f" ({context} tokens), try increasing it"
     if tokens > context and body.get("truncate") is False:

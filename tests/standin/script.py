@@ -57,7 +57,12 @@ class Model:
 def pieces_of(message):
     """A message of either API, as its text and the JPEG bytes of its pictures, in order."""
     if isinstance(message["content"], str):
-        return [*map(base64.b64decode, message.get("images", ())), message["content"]]
+        pictures = [base64.b64decode(each) for each in message.get("images", ())]
+        # Ollama fills each mark with a picture, and puts any others first.
+        first, *rest = message["content"].split("[img]", len(pictures))
+        unmarked = len(pictures) - len(rest)
+        marked = zip(pictures[unmarked:], rest, strict=True)
+        return [*pictures[:unmarked], first, *(piece for pair in marked for piece in pair)]
     return [
         part["text"]
         if part["type"] == "text"
