@@ -3,12 +3,14 @@
 import asyncio
 import base64
 import copy
+import io
 import json
 import socket
 import threading
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from storyteller.engines import EngineError, painters
 from storyteller.engines.painters import Order, PainterKind, Setup, comfyui, markup, workflows
@@ -97,7 +99,28 @@ def test_a_connection_test_paints_nothing(easel):
 def test_references_go_as_far_as_the_server_takes_them(easel):
     paint(easel, references=FACES)
     taken = {ComfyUI: 0, WebUI: 0, Cpp: 4, FluxWorker: 2}[type(easel)]
-    assert easel.painted[0].references == FACES[:taken]
+    references = easel.painted[0].references
+    assert len(references) == taken
+    assert type(easel) is Cpp or references == FACES[:taken]
+
+
+@only(Cpp)
+def test_a_tall_portrait_keeps_its_head_in_a_wide_picture(easel):
+    portrait = Image.new("RGB", (300, 400), "blue")
+    portrait.paste("red", (0, 0, 300, 80))
+    portrait.save(encoded := io.BytesIO(), "JPEG")
+
+    paint(easel, references=[encoded.getvalue()])
+
+    red, _green, blue = easel.painted[0].references[0].getpixel((192, 10))
+    assert red > 200 and blue < 50
+
+
+@only(FluxWorker)
+def test_the_workers_own_choice_of_backend_is_kept(easel):
+    easel.backends["mflux-hs"] = True
+    paint(easel)
+    assert easel.painted[0].request["backend"] == "sdnq-hs"
 
 
 def test_a_server_that_is_down_is_named(easel):

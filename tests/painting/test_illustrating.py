@@ -1,7 +1,10 @@
 """Asking for pictures, through the real server."""
 
+import io
+
 import pytest
 from django.utils import timezone
+from PIL import Image
 
 from stories.models import CastMember, Story
 from stories.pictures import files, scenes
@@ -53,7 +56,10 @@ def test_those_in_the_scene_keep_their_looks_and_their_faces(easel, open_story, 
     illustrate(open_story(story), "Mara climbs the stair.")
 
     assert painted(story).prompt == f"ink wash <lora:ink:1>. {WRITTEN}. Mara: red braids"
-    assert easel.painted[0].references == [files.as_jpeg(mara.portrait, 768)]
+    [face] = easel.painted[0].references
+    own = Image.open(io.BytesIO(files.read(mara.portrait)))
+    middles = [each.getpixel((each.width // 2, each.height // 2)) for each in (face, own)]
+    assert middles[0] == pytest.approx(middles[1], abs=8)
     [question] = asked(standin, SCENE)
     assert "red braids" in question and "chrome jaw" not in question
 

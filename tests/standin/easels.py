@@ -189,7 +189,9 @@ class Cpp(WebUI):
             super().answer(call, route)
 
     def taken(self, body):
-        return [decoded(base64.b64decode(each)) for each in body.get("extra_images", ())]
+        """stable-diffusion.cpp keeps the middle of each, in the shape of the picture."""
+        images = (Image.open(io.BytesIO(base64.b64decode(each))) for each in body["extra_images"])
+        return [ImageOps.fit(image, (body["width"], body["height"])) for image in images]
 
 
 class FluxWorker(Easel):
@@ -212,7 +214,7 @@ class FluxWorker(Easel):
 
     def answer(self, call, route):
         if route == "GET /health":
-            call.send({"ok": True, "loaded": False, "backends": self.backends})
+            call.send({"ok": True, "defaultBackend": "sdnq-hs", "backends": self.backends})
         elif route == self.paints_at:
             try:
                 with self.lock:
@@ -223,7 +225,7 @@ class FluxWorker(Easel):
             call.send({"error": "Not found."}, 404)
 
     def generate(self, body):
-        if not self.backends.get(body.get("backend") or "mflux-hs"):
+        if not self.backends.get(body.get("backend") or "sdnq-hs"):
             raise ValueError(f"Unsupported backend: {body.get('backend')}")
         if body["prompt"].strip()[:1] in ("", "-"):
             raise ValueError("Missing prompt.")

@@ -1,10 +1,13 @@
 """AUTOMATIC1111's API, which Forge, stable-diffusion.cpp and KoboldCpp speak too."""
 
+import asyncio
 import base64
+import io
 import uuid
 from functools import partial
 
 from django.utils.translation import gettext as _
+lazy from PIL import Image, ImageOps
 
 from storyteller.engines import failures
 from storyteller.engines.painters import markup
@@ -50,7 +53,7 @@ class Automatic1111:
             "sampler_name": setup.sampler or None,
         }
         if found.program == CPP:
-            body["extra_images"] = [base64.b64encode(each).decode() for each in order.references]
+            body["extra_images"] = await asyncio.to_thread(_padded_references, order)
         else:
             body |= {"steps": setup.steps or WEB_UI_STEPS, "force_task_id": task}
             if setup.model:
@@ -76,3 +79,15 @@ class Automatic1111:
             progress = await self.link.ask("/internal/progress", asked)
             if isinstance(progress, dict) and progress.get("active"):
                 await self.link.fetch("/sdapi/v1/interrupt", asked)
+
+
+def _padded_references(order: Order) -> list[str]:
+    """stable-diffusion.cpp crops each to the picture's shape, which would cut off a head."""
+    padded = []
+    for jpeg in order.references:
+        page = ImageOps.pad(
+            Image.open(io.BytesIO(jpeg)), (order.width, order.height), color="white"
+        )
+        page.save(encoded := io.BytesIO(), "JPEG", quality=90)
+        padded.append(base64.b64encode(encoded.getvalue()).decode())
+    return padded

@@ -24,6 +24,7 @@ class FluxWorker:
         health = await self.link.ask("/health")
         with self.link.understanding():
             backends = [str(name) for name, is_ready in health["backends"].items() if is_ready]
+            backends.sort(key=lambda name: name != health.get("defaultBackend"))
             is_ready = health["ok"] and backends
         if not is_ready:
             raise EngineError(
