@@ -46,6 +46,9 @@ class Archive:
             raise BadFile(_("The zip holds more than %(most)s files.") % {"most": MOST_MEMBERS})
         try:
             self._zip = zipfile.ZipFile(stream)
+            # Bytes lost from the middle. In a file on disk, seeking there would be an OSError.
+            if any(member.header_offset < 0 for member in self._zip.infolist()):
+                raise zipfile.BadZipFile
         except self.BROKEN as error:
             raise BadFile(_("The zip is cut short or damaged. Copy it again.")) from error
         self.names = self._zip.namelist()

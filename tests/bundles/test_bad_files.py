@@ -6,7 +6,7 @@ import pytest
 from django.db import OperationalError
 
 from bundles import bundle, checking, files, storing
-from bundles.document import BadFile, File
+from bundles.document import BadFile, File, Opened
 from bundles.exporting import export_story
 from bundles.importing import Arrival, import_files
 from stories.models import Passage, Story
@@ -71,6 +71,13 @@ def test_an_edit_is_caught_by_the_checksum(good):
     parts = unzipped(good)
     parts["story.json"] = parts["story.json"].replace(b"anvil", b"ANVIL")
     assert refusal(zipped(parts)).startswith("story.zip: story.json: Its length or checksum")
+
+
+def test_a_bundle_on_disk_that_has_lost_its_middle_says_so(good, tmp_path):
+    (path := tmp_path / "story.zip").write_bytes(good[:100] + good[400:])
+    with path.open("rb") as stream:
+        (result,) = import_files([Opened(path.name, stream)], owner())
+    assert "cut short or damaged" in str(result)
 
 
 def test_a_cut_or_incomplete_bundle_says_so(good):
