@@ -14,11 +14,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 # Python's own table, since Windows' registry often has the wrong type for scripts.
-TYPES = mimetypes.MimeTypes().types_map[True] | {
-    ".js": "text/javascript",
-    ".woff2": "font/woff2",
-    ".webmanifest": "application/manifest+json",
-}
+TYPES = mimetypes.MimeTypes().types_map[True]
 JOINED = re.compile(r"(.*/)([^/]+)(\.css|\.js)")
 FOR_GOOD = "max-age=31536000, immutable"
 
