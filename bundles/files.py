@@ -2,8 +2,10 @@
 
 import codecs
 import io
+import re
 import zipfile
 import zlib
+from itertools import accumulate
 from typing import IO, Any, overload
 
 import msgspec
@@ -18,7 +20,9 @@ LARGEST_BUNDLE = 4096 * MB  # Its pictures are read one at a time.
 LARGEST_UPLOAD = 1024 * MB  # It waits in a scratch file.
 MOST_MEMBERS = 20_000
 # A value takes many times its bytes once parsed, so they are counted first.
-MOST_CONTAINERS, MOST_VALUES = 6_000_000, 30_000_000
+MOST_CONTAINERS, DEEPEST = 200
+_NOT_MARKS = bytes(set(range(256)) - set(b'[]{}"'))
+MOST_VALUES = 6_000_000, 30_000_000
 
 
 def too_large(limit: int, place: str = "") -> BadFile:
@@ -82,9 +86,16 @@ def parse_json(data: bytes, shape: Any = Any, *, place: str = "", strict: bool =
     """UTF-8 JSON, with or without a BOM. The error says where it is wrong."""
     if data.count(b"{") + data.count(b"[") > MOST_CONTAINERS or data.count(b",") > MOST_VALUES:
         raise BadFile(_("It holds more values than any story needs."), place)
+    if _depth(data) > DEEPEST:
+        raise BadFile(_("It is nested too deeply."), place)
     try:
         return msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=shape, strict=strict)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise BadFile(f"{error}.", place) from error
-    except RecursionError as error:
-        raise BadFile(_("It is nested too deeply."), place) from error
+
+
+def _depth(data: bytes) -> int:
+    """The parser would go as deep as the stack lets it, far deeper than Python can follow."""
+    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_MARKS)
+    brackets = re.sub(rb'"[^"]*"?', b"", marks.replace(b'""', b""))
+    return max(accumulate(1 if each in b"[{" else -1 for each in brackets), default=0)

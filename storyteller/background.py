@@ -54,7 +54,8 @@ async def finish() -> None:
     while _tasks:
         for task in _tasks:
             task.cancel()
-        await asyncio.gather(*_tasks, return_exceptions=True)
+        # Not `gather`, which never yields if all are done, so they would never leave the set.
+        await asyncio.wait(_tasks)
 
 
 def _finished(task: asyncio.Task[Any]) -> None:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from io import BytesIO
 from typing import IO, Any
 
+from autobahn.exception import Disconnected
 from daphne import http_protocol
 from django.conf import settings
 from django.template.defaultfilters import filesizeformat
@@ -120,7 +121,8 @@ class Server(daphne.Server):  # type: ignore[misc]
         await application(scope, receive, send)
 
     async def handle_reply(self, protocol: Any, message: Any) -> None:
-        await super().handle_reply(protocol, message)
+        with suppress(Disconnected):  # A socket closes a moment before its consumer hears of it.
+            await super().handle_reply(protocol, message)
         # Otherwise a large download is copied whole into the socket's buffer, and then again.
         channel = message.get("more_body") and protocol.channel
         while getattr(channel, "_waitingForTransport", False) and protocol.channel:  # noqa: ASYNC110

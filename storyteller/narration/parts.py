@@ -1,11 +1,11 @@
 """A prompt is a list of labelled parts, which join into chat messages."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import groupby
 from operator import attrgetter
-from os.path import commonprefix
 from typing import Literal
 
 from memory.scene import Note
@@ -54,6 +54,11 @@ def _message(role: Role, parts: Iterable[Part]) -> Message:
     return Message(role, content, tuple(pictures))
 
 
+def common_start(this: str, that: str) -> int:
+    """How many characters two texts share at their start."""
+    return bisect_left(range(len(this)), True, key=lambda at: not that.startswith(this[: at + 1]))
+
+
 def shared_length(these: Sequence[Message], those: Sequence[Message]) -> int:
     """How many characters two prompts have in common at their start."""
     length = 0
@@ -61,7 +66,7 @@ def shared_length(these: Sequence[Message], those: Sequence[Message]) -> int:
         if this.role != that.role:
             break
         if this != that:
-            words = len(commonprefix([this.content, that.content]))  # noqa: RUF071
+            words = common_start(this.content, that.content)
             return length + min([words, *(at for at, _ in {*this.pictures} ^ {*that.pictures})])
         length += len(this.content)
     return length

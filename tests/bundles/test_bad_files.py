@@ -115,7 +115,8 @@ def test_limits_are_kept(good, monkeypatch, module, limit, value, said):
 
 def test_deep_nesting_and_unbounded_packing_are_refused(good):
     with pytest.raises(BadFile, match="nested too deeply"):
-        files.parse_json(b"[" * 100_000)
+        files.parse_json(b'{"a\\\\":[' * 101 + b"]}" * 101)
+    assert files.parse_json(b"[" * 200 + b'"\\"' + b"[" * 500 + b'"' + b"]" * 200)
     assert "unusual way" in refusal(zipped(unzipped(good), zipfile.ZIP_BZIP2))
 
 

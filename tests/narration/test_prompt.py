@@ -1,6 +1,5 @@
 import threading
 from itertools import islice, pairwise
-from os.path import commonprefix
 
 import pytest
 
@@ -9,6 +8,7 @@ from stories.history.change import current
 from storyteller.household.models import HouseholdNarrator
 from storyteller.narration.meter import Meter
 from storyteller.narration.models import PromptRecord
+from storyteller.narration.parts import common_start
 from tests import prose
 from tests.device import text_of
 from tests.factories import build_story, new_story
@@ -39,7 +39,7 @@ def unread(standin, chat):
     """How many characters of a request the one before it had not covered."""
     at = next(i for i, each in enumerate(standin.chats) if each is chat)
     prompt = text_of(chat)
-    return len(prompt) - len(commonprefix([prompt, text_of(standin.chats[at - 1])]))  # noqa: RUF071
+    return len(prompt) - common_start(prompt, text_of(standin.chats[at - 1]))
 
 
 def first_passage(chat):

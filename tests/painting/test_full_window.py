@@ -1,17 +1,17 @@
 """The questions about a picture are long, and a window that is about to move has little room."""
 
 from itertools import count, pairwise
-from os.path import commonprefix
 
 import pytest
 
+from storyteller.narration.parts import common_start
 from storyteller.painting.models import Art
 from tests.device import text_of
 from tests.factories import build_story
 from tests.memory.sitting import sit  # noqa: F401
 from tests.painting.helpers import SCENE, asked, painted
 
-# ruff: noqa: F811, RUF071
+# ruff: noqa: F811
 
 TURNS = 8  # The window fills and moves within these.
 
@@ -44,7 +44,7 @@ def test_describing_a_scene_keeps_the_cached_prompt(sit, easel, artist, monkeypa
     sent = [text_of(chat) for chat in artist.narrations]
     assert any(len(later) < len(earlier) for earlier, later in pairwise(sent))
     kept = [
-        len(commonprefix(two)) / len(two[1])
+        common_start(*two) / len(two[1])
         for two in zip(asked(artist, SCENE), sent[1:], strict=False)
     ]
     assert min(kept) > 0.7

@@ -259,7 +259,7 @@ def test_save_points_and_storylines_are_restored_renamed_and_discarded(reader, s
 
 
 def test_text_size_and_theme_are_remembered(reader):
-    reader.press("Text, theme and voice", "Larger text", "Dark")
+    reader.press("Text, theme and voice", "A+ Larger text", "Dark")
 
     reader.page.reload()
 

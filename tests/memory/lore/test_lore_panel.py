@@ -55,7 +55,7 @@ def test_saving_a_card_that_was_deleted_offers_it_as_new(client, story):
     page = client.post(f"/stories/{story.pk}/lore/99/", TYPED).text
 
     assert "A smuggler." in page
-    assert 'hx-post="lore/new/"' in page
+    assert 'hx-post="lore/new/?"' in page
     assert not story.cards.exists()
 
 
