@@ -20,9 +20,9 @@ LARGEST_BUNDLE = 4096 * MB  # Its pictures are read one at a time.
 LARGEST_UPLOAD = 1024 * MB  # It waits in a scratch file.
 MOST_MEMBERS = 20_000
 # A value takes many times its bytes once parsed, so they are counted first.
-MOST_CONTAINERS, DEEPEST = 200
+MOST_CONTAINERS, MOST_VALUES = 6_000_000, 30_000_000
+DEEPEST = 200
 _NOT_MARKS = bytes(set(range(256)) - set(b'[]{}"'))
-MOST_VALUES = 6_000_000, 30_000_000
 
 
 def too_large(limit: int, place: str = "") -> BadFile:
