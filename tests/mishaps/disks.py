@@ -56,7 +56,7 @@ class Mounted(Limited):
 @contextmanager
 def small_disk(path):
     path.mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=80m,mode=700", "tmpfs", path]
+    mount = ["mount", "-t", "tmpfs", "-o", "size=128m,mode=700", "tmpfs", path]
     may_mount = os.geteuid() == 0 and os.environ.get("STORYTELLER_DISK") != "limited"
     if not may_mount or subprocess.run(mount, capture_output=True).returncode:
         yield Limited(path)

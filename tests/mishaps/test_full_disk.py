@@ -45,6 +45,7 @@ def house(disk, folder, narrator):
     shutil.copytree(folder, copy := disk.path / "home", ignore=shutil.ignore_patterns("*sqlite3*"))
     with closing(sqlite3.connect(copy / home.DATABASE)) as database:
         connection.connection.backup(database)
+        database.execute("VACUUM")  # Or it would be as large as earlier tests left it.
     return SimpleNamespace(folder=copy, story=story, old_session=cookie.session_key)
 
 
