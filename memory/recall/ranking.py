@@ -10,9 +10,10 @@ from stories.models import Kind
 WORDS_BESIDE_MEANING = 0.05
 WORDS_AGAINST_MEANING = 0.55  # For what the model misses: a made-up name, another language.
 NUDGE = 0.05  # For a memory, and against an old move, which is like a new one just by its form.
-# A question, or in English a move that puts one in other words.
-SEEKING = re.compile(
-    r"[?？؟]|\b(wonder|recall|recollect|remember|think|find|fetch|retrieve|seek|need"
+QUESTION_MARK = re.compile("[?？؟]")
+# In English, a move that puts a question in other words.
+SEEKS = re.compile(
+    r"\b(wonder|recall|recollect|remember|think|find|fetch|retrieve|seek|need"
     r"|(look|search|hunt)\w* (\w+ )?for|(ask|tell)\w* (\w+ ){0,2}about)\b",
     re.IGNORECASE,
 )
@@ -28,6 +29,8 @@ class Appetite:
 
 
 QUESTION = Appetite(least=0.05, behind_best=0.27, most=24)
+# Such words are common, and each piece is read before the first word and fills the window.
+SEEKING = Appetite(least=0.05, behind_best=0.27, most=7)
 MOVE = Appetite(least=0.3, behind_best=0.1, most=2)
 NO_MOVE = Appetite(least=0.5, behind_best=0, most=1)
 
@@ -41,13 +44,12 @@ class Ranked:
 
 
 def rank(search: Search, move: str) -> Ranked:
-    appetite = MOVE if move else NO_MOVE
-    if SEEKING.search(move) and search.weight >= SMALL_TALK:
-        appetite = QUESTION
+    appetite = _appetite(move, search.weight)
+    is_asking = appetite in (QUESTION, SEEKING)
     scored = [
         (_score(piece), piece)
         for piece in search.found
-        if not _is_old_move(piece) or (appetite is QUESTION and not piece.terms <= search.terms)
+        if not _is_old_move(piece) or (is_asking and not piece.terms <= search.terms)
     ]
     scored.sort(key=lambda pair: (-pair[0], -pair[1].depth, pair[1].id))
     ranked = Ranked([], [])
@@ -60,6 +62,14 @@ def rank(search: Search, move: str) -> Ranked:
         if len(ranked.misses) == MISSES:
             break
     return ranked
+
+
+def _appetite(move: str, weight: float) -> Appetite:
+    if weight >= SMALL_TALK and QUESTION_MARK.search(move):
+        return QUESTION
+    if weight >= SMALL_TALK and SEEKS.search(move):
+        return SEEKING
+    return MOVE if move else NO_MOVE
 
 
 def _score(piece: Found) -> float:

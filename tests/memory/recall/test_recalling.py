@@ -336,7 +336,7 @@ def test_the_same_move_is_scanned_for_again_only_when_there_is_more_to_find(play
     ("move", "count"),
     [("I try to remember Marta.", 4), ("I look around for Marta.", 4), ("I greet Marta.", 0)],
 )
-def test_a_move_that_seeks_something_recalls_as_much_as_a_question(player, move, count):
+def test_a_move_that_seeks_something_recalls_more_than_another(player, move, count):
     facts = ["owns nine goats", "hates cold porridge", "sold a blue kettle", "fears deep water"]
     player.tell(*(f"Marta {fact}." for fact in facts), *(f"Day {n} dawns." for n in range(40)))
 
