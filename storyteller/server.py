@@ -1,6 +1,10 @@
 """Daphne, with a start, a stop and a limit on what it will read."""
 
-from daphne import server as daphne  # First, because it installs Twisted's reactor.
+from storyteller.slimming import postponing
+
+# First, because it installs Twisted's reactor. WAMP comes with its sockets, and takes 7 MB.
+with postponing("autobahn.twisted.wamp"):
+    from daphne import server as daphne
 
 # isort: split
 import asyncio

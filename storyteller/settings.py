@@ -113,7 +113,10 @@ DATABASES = {
             # A deferred transaction that reads and then writes fails at once, despite the timeout.
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;",
+            "init_command": (
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;"
+                "PRAGMA cache_size=-1024;"  # KiB, for each thread. The system caches the file too.
+            ),
         },
     }
 }

@@ -36,7 +36,7 @@ class Listener(Device):
         with self.noting:
             super().note(html)
 
-    def listen(self):
+    def overhear(self):
         with suppress(ConnectionClosed):
             while True:
                 self.heard.append(self.hear())
