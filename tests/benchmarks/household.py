@@ -69,7 +69,7 @@ def run(duration=120):
             tables[-1] += [stack.enter_context(Listener(server.url, story, g)) for g in guests]
         devices = [device for table in tables for device in table]
         for device in devices:
-            threading.Thread(target=device.listen, daemon=True).start()
+            threading.Thread(target=device.overhear, daemon=True).start()
         idle = _idle_undo(devices)
 
         told, undos, over, logged = {}, [], threading.Event(), len(server.log)
