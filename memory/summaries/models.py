@@ -1,17 +1,10 @@
 from typing import Self
 
 from django.db import models
-from django.db.models.expressions import RawSQL
 
 from stories.history.line import Line
+from stories.history.tree import beneath
 from stories.models import Passage, Story
-
-# Down the tree and not along the line, since kept storylines have summaries too.
-DESCENDANTS = """
-    WITH RECURSIVE below(id) AS (
-        SELECT %s UNION ALL SELECT p.id FROM stories_passage p JOIN below ON p.parent_id = below.id
-    ) SELECT id FROM below
-"""
 
 
 class Rebuild(models.TextChoices):
@@ -29,9 +22,7 @@ class SummaryQuerySet(models.QuerySet["Summary"]):
 
     def covering(self, passage: Passage) -> Self:
         """Those that tell of the passage, on every storyline."""
-        return self.filter(
-            anchor__in=RawSQL(DESCENDANTS, [passage.pk]), first_depth__lte=passage.depth
-        )
+        return self.filter(anchor__in=beneath(passage), first_depth__lte=passage.depth)
 
     def stretches(self) -> Self:
         return self.filter(is_rollup=False)

@@ -14,17 +14,9 @@ from django.utils.translation import gettext as _
 from stories.erasing import erase
 from stories.history.change import Change, Refused
 from stories.history.narrating import refuse_while_narrating
+from stories.history.tree import BENEATH
 from stories.models import Branch, LineStep, Narration, Passage, Picture, SavePoint
 from stories.pictures import holders
-
-BENEATH = """
-WITH RECURSIVE beneath(id) AS (
-    SELECT value FROM json_each(%s)
-    UNION
-    SELECT p.id FROM beneath JOIN stories_passage p ON p.parent_id = beneath.id
-)
-SELECT id FROM beneath
-"""
 
 # A storyline ends on the take that was last read, or else on the newest. If no take there was ever
 # read, they were all cut short, and the line that was left ended just before them.
