@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import logging
 from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from channels.db import database_sync_to_async
@@ -11,13 +12,14 @@ from channels.db import database_sync_to_async
 log = logging.getLogger(__name__)
 
 _loop: asyncio.AbstractEventLoop
+_chores: ThreadPoolExecutor
 _tasks: set[asyncio.Task[Any]] = set()  # The loop holds tasks only weakly.
 
 
 def attach() -> None:
     """Do all background work on the running loop."""
-    global _loop
-    _loop = asyncio.get_running_loop()
+    global _loop, _chores
+    _loop, _chores = asyncio.get_running_loop(), ThreadPoolExecutor(1, "chores")
 
 
 def soon(callback: Callable[..., object], *args: object) -> None:
@@ -47,6 +49,12 @@ def wait_for[T](work: Coroutine[Any, Any, T]) -> T:
 async def in_thread[**P, T](function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Do database or slow work off the loop, and off the one thread that all sockets share."""
     return await database_sync_to_async(function, thread_sensitive=False)(*args, **kwargs)
+
+
+async def in_turn[**P, T](function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """As `in_thread`, for chores, which share one thread. Each busy one slows every command."""
+    run = database_sync_to_async(function, thread_sensitive=False, executor=_chores)
+    return await run(*args, **kwargs)
 
 
 async def finish() -> None:

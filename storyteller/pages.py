@@ -20,6 +20,9 @@ from django.http.response import HttpResponseBase
 
 from storyteller import background, full_disk, guard
 
+# The lowest urgency of RFC 9218. It marks what every device asks for by itself after each change.
+UNHURRIED = "u=7"
+
 
 class Later(HttpResponse):
     """Stands in for a response that is slow to come, so that no thread waits for it."""
@@ -76,7 +79,10 @@ class Pages(ASGIHandler):
                 await send(message)
             return
         with body, scope.get("spooled") or body as body:
-            response = await self.respond_in_thread(scope, body)
+            if scope["method"] == "GET" and guard.header(scope, b"priority") == UNHURRIED:
+                response = await background.in_turn(self.respond, scope, body)
+            else:
+                response = await self.respond_in_thread(scope, body)
             if isinstance(response, Later) and not await _unless_abandoned(response, receive):
                 return
             try:

@@ -1,8 +1,9 @@
 """How many turns pass between reviews."""
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from memory.direction.models import Interval
+from stories.prepared import prepared
 
 DEFAULT = 30
 SHORTEST, LONGEST = 3, 200
@@ -11,9 +12,13 @@ OFF = 0
 
 def in_force(story_id: int | None) -> int:
     """The story's own, or else the household's."""
-    rows = Interval.objects.filter(Q(story=None) | Q(story=story_id))
-    turns: dict[int | None, int] = dict(rows.values_list("story", "turns"))
+    turns = dict(_chosen(story_id or 0))
     return turns.get(story_id, turns.get(None, DEFAULT))
+
+
+@prepared
+def _chosen(story_id: int) -> QuerySet[Interval, tuple[int | None, int]]:
+    return Interval.objects.filter(Q(story=None) | Q(story=story_id)).values_list("story", "turns")
 
 
 def chosen(story_id: int | None) -> int | None:

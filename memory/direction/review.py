@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from memory.direction.repetition import Echo, Phrase, wording
@@ -33,11 +34,12 @@ def decide(narrations: Sequence[Narrated], interval: int) -> Review | None:
     """Given the line's accepted narrations since the last answer, oldest first."""
     if not interval:
         return None
-    repeats = _repeats(narrations[-COMPARED:])
+    repeats = _repeats(tuple(narrations[-COMPARED:]))
     return Review(repeats, interval) if repeats or len(narrations) >= interval else None
 
 
-def _repeats(narrations: Sequence[Narrated]) -> tuple[Repeat, ...]:
+@lru_cache(maxsize=64)  # Every device asks after every change, in each story that is open.
+def _repeats(narrations: tuple[Narrated, ...]) -> tuple[Repeat, ...]:
     wordings = [wording(narration.text) for narration in narrations]
     earlier: set[Phrase] = set()
     repeating: list[list[Echo]] = []

@@ -1,6 +1,8 @@
 """Where direction stands on a line, and what a player can do about it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 from django.db.models import QuerySet
 from django.db.models.functions import Right
@@ -11,7 +13,7 @@ from memory.direction.review import COMPARED, Narrated, Review, decide
 from memory.world.state import open_threads
 from stories.history.line import Line
 from stories.models import Kind, Passage
-from stories.prepared import prepared
+from stories.prepared import first, prepared
 
 STEERED = 3  # The narrations that a chosen direction steers.
 THREADS = 5
@@ -41,25 +43,42 @@ def on(line: Line) -> Situation:
     answer = last_answer(line)
     since = answer.depth if answer else 0
     interval = intervals.in_force(line.story_id)
-    rows = narrations(line, since + 1).reverse().values_list("turn", Right("text", READ))
-    told = [Narrated(*row) for row in rows[: max(interval, COMPARED) + 1]][::-1]
+    rows = _newest(max(interval, COMPARED) + 1)(line.story_id, since + 1, line.depth)
+    told = [Narrated(*row) for row in reversed(rows)]
     review = decide(told, interval)
     return Situation(
         review=review,
         is_new=bool(review) and not decide(told[:-1], interval),
         answer=answer,
-        suggestion=Suggestion.on(line, since).first(),
+        suggestion=first(_suggestion(line.story_id, since, line.depth)),
         steering=answer.direction if answer and len(told) < STEERED else "",
     )
 
 
 def last_answer(line: Line) -> Answer | None:
-    return next(iter(_last_answer(line.story_id, line.depth)), None)
+    return first(_last_answer(line.story_id, line.depth))
 
 
 @prepared
 def _last_answer(story_id: int, depth: int) -> QuerySet[Answer]:
     return Answer.on(Line(story_id, depth))[:1]
+
+
+@prepared
+def _suggestion(story_id: int, since: int, depth: int) -> QuerySet[Suggestion]:
+    return Suggestion.on(Line(story_id, depth), since)[:1]
+
+
+@cache
+def _newest(count: int) -> Callable[[int, int, int], list[tuple[int, str]]]:
+    """One for each count, since a slice is part of the SQL."""
+
+    @prepared
+    def rows(story_id: int, since: int, depth: int) -> QuerySet[Passage, tuple[int, str]]:
+        told = narrations(Line(story_id, depth), since).reverse()
+        return told.values_list("turn", Right("text", READ))[:count]
+
+    return rows
 
 
 def narrations(line: Line, first: int) -> QuerySet[Passage]:

@@ -14,8 +14,9 @@ from memory.direction.chores import OFFERED
 from memory.direction.forms import AnswerForm, IntervalForm
 from memory.direction.models import DIRECTION_LENGTH
 from stories.access import MemberRequest, playable
+from stories.history.change import current
 from stories.history.line import Line, snapshot
-from stories.models import Head, Narration, Passage
+from stories.models import Passage
 
 CARD = "direction/card.html"
 
@@ -72,8 +73,7 @@ def _interval(request: HttpRequest, story_id: int | None) -> HttpResponse:
 
 
 def _head(request: MemberRequest, story_id: int) -> Passage:
-    story = playable(request, story_id)
-    return Head.objects.select_related("passage").get(story=story).passage
+    return current(playable(request, story_id).pk).head.passage
 
 
 def _is_stale(request: HttpRequest, head: Passage) -> bool:
@@ -88,7 +88,7 @@ def _card(
     now = situation.on(line)
     directions = now.suggestion.directions if now.suggestion else None
     is_fresh = now.is_new or bool(now.suggestion and now.suggestion.pk == head.pk)
-    is_narrating = now.is_open and Narration.objects.filter(head=head.story_id).exists()
+    is_narrating = now.is_open and current(head.story_id).narration is not None
     context = {
         "now": now,
         "is_open": now.is_open,

@@ -28,7 +28,7 @@ def read(answer: str, source: str) -> Answer:
         found = sentences.split(f"{line_of(begun.get(key))} ".lstrip())
         told += found if key in whole else filter(sentences.is_finished, found)
     listed = whole.get("facts")
-    facts = [line_of(fact) for fact in listed] if isinstance(listed, list) else []
+    facts = [line_of(fact).rstrip(",;") for fact in listed] if isinstance(listed, list) else []
     facts = grounded((fact for fact in facts if len(fact) <= LONGEST_FACT), source, FACT_SHARE)
     summary = "".join(grounded(told, source, SUMMARY_SHARE)).strip()
     new = [fact for fact in facts if not _is_copied(fact, source)]

@@ -1,16 +1,18 @@
 """The world at a point on the line: the nearest snapshot, and the few events after it."""
 
 import zlib
+from contextlib import suppress
 from typing import Any
 
 import msgspec
-from django.db import connection, transaction
+from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 
 from memory.world import events
 from memory.world.folding import Origin, State
 from memory.world.models import Snapshot, World
 from stories.history.line import Line
+from stories.history.tree import beneath
 from stories.models import Head, Kind, Passage
 from stories.prepared import prepared
 
@@ -20,7 +22,7 @@ _decoder = msgspec.msgpack.Decoder(State)
 
 
 def at(line: Line, world: World | None = None, *, keep: bool = False) -> State:
-    """With `keep`, which needs a writing transaction, it stores the snapshots that it lacked."""
+    """With `keep`, in a transaction, it stores the snapshots that it lacked."""
     trackers = (world or World.of(line.story_id)).trackers
     first = line.depth - line.depth % EVERY
     rows = _rows(line.story_id, max(first, 1), line.depth)
@@ -41,7 +43,9 @@ def at(line: Line, world: World | None = None, *, keep: bool = False) -> State:
             packed = zlib.compress(msgspec.msgpack.encode(state))
             lacked.append(Snapshot(passage_id=passage_id, state=packed))
     if lacked:
-        Snapshot.objects.bulk_create(lacked)
+        # SQLite refuses a reader's write if anyone has written since. These can wait for next time.
+        with suppress(OperationalError), transaction.atomic():
+            Snapshot.objects.bulk_create(lacked)
     return state
 
 
@@ -52,18 +56,7 @@ def open_threads(line: Line) -> list[str]:
 
 def events_changed(passage: Passage) -> None:
     """Drop the snapshots that folded in this passage's old events, on every storyline."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """
-            DELETE FROM world_snapshot WHERE passage_id IN (
-                WITH RECURSIVE later(id) AS (
-                    SELECT %s UNION ALL
-                    SELECT p.id FROM stories_passage p JOIN later ON p.parent_id = later.id
-                ) SELECT id FROM later
-            )
-            """,
-            [passage.pk],
-        )
+    Snapshot.objects.filter(passage__in=beneath(passage)).delete()
 
 
 def snapshots_are_sound(story_id: int) -> bool:

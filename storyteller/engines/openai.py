@@ -69,11 +69,11 @@ async def installed(link: Link) -> list[ModelInfo]:
         return [_describe(one) for one in answer["data"] if not policy.is_cloud_name(one["id"])]
 
 
-async def chat(link: Link, model: str, request: Request) -> replies.Pieces:
+async def chat(link: Link, model: str, request: Request, **extras: str) -> replies.Pieces:
     name = link.name
     reason = None
     figures: dict[str, Any] = {}
-    body = _body(model, request)
+    body = _body(model, request) | extras
     stream = link.lines("/v1/chat/completions", body, replies.max_bytes(request))
     async with aclosing(stream) as lines:
         async for line in lines:

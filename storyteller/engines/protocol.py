@@ -46,6 +46,7 @@ class Request:
     stop: Sequence[str] = ()
     schema: Mapping[str, Any] | None = None
     jpegs: Mapping[str, bytes] = field(default_factory=dict)  # The messages' pictures, by name.
+    openings: Sequence[str] = ()  # An engine may hold a weak model to beginning with one of these.
 
 
 @dataclass(frozen=True)

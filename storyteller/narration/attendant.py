@@ -15,7 +15,7 @@ from stories.history.change import Stale, current
 from stories.history.line import snapshot
 from stories.models import Passage, Story
 from storyteller import background
-from storyteller.background import in_thread
+from storyteller.background import in_turn
 from storyteller.engines import embedder_for
 from storyteller.engines.protocol import EngineError, Finish, Message, Overflow, Request
 from storyteller.household.narrator import Narrator, narrator_for
@@ -120,10 +120,10 @@ class _Round:
         """Do the most pressing thing. Returns whether there was one."""
         self.attendant.doing = Doing.WORKING
         self.attendant.woken.clear()
-        head, narrator = await in_thread(_situation, self.story_id)
+        head, narrator = await in_turn(_situation, self.story_id)
         if head is None:
             return False
-        indexing = await in_thread(chores.index, self.story_id)
+        indexing = await in_turn(chores.index, self.story_id)
         if narrator is None:
             return indexing
         self.model = model_for(narrator.choice)
@@ -135,7 +135,7 @@ class _Round:
         draft = self.attendant.draft = drafts.of(self.story_id).likeliest
         ask = Ask(head, narrator, self.model.context, ahead=True, draft=draft)
         try:
-            prompt = await prompt_for(ask)
+            prompt = await prompt_for(ask, in_turn)
         except EngineError as error:
             self.failed["prompt"] = str(error)
             return indexing
@@ -149,7 +149,7 @@ class _Round:
         if not will_wipe and await self._try("reading", partial(self._read_ahead, ask, prompt)):
             return True
         while indexing and not self.attendant.woken.is_set():
-            indexing = await in_thread(chores.index, self.story_id)
+            indexing = await in_turn(chores.index, self.story_id)
         await self._try("embedding", partial(self._embed, narrator))
         if question and not self.attendant.woken.is_set():
             await self._try("question", partial(self._answer, question))
@@ -169,7 +169,7 @@ class _Round:
         summariser = model_for(ask.narrator.summariser) if ask.narrator.summariser else None
         # What would be wiped may be another story's prompt, and a longer one.
         self.may_wipe = self._is_free_to_wipe(prompt.messages, self.model.has_read)
-        question, self.deferred = await in_thread(
+        question, self.deferred = await in_turn(
             next_question,
             ask.passage,
             prompt,
@@ -218,22 +218,22 @@ class _Round:
             text, cut = "", True  # Asking again would end the same way.
         else:
             cut = finish.cut
-        await in_thread(question.job.finish, tidy(text), cut=cut)
+        await in_turn(question.job.finish, tidy(text), cut=cut)
         if audience.watches(self.story_id):
-            audience.tell(self.story_id, await in_thread(fragments.news, question.job.anchor))
+            audience.tell(self.story_id, await in_turn(fragments.news, question.job.anchor))
 
     async def _embed(self, narrator: Narrator) -> None:
         if narrator.embedding is None:
             return
         embedder = embedder_for(narrator.embedding)
         while not self.attendant.woken.is_set() and (
-            batch := await in_thread(chores.unembedded, self.story_id, embedder.name)
+            batch := await in_turn(chores.unembedded, self.story_id, embedder.name)
         ):
             # On the narrator's queue, whatever the server: the two may share one processor.
             vectors = await self.model.queue.between_narrations(
                 Priority.EMBEDDING, partial(embedder.embed, batch.texts)
             )
-            await in_thread(batch.finish, vectors)
+            await in_turn(batch.finish, vectors)
 
     async def _read_ahead(self, ask: Ask, prompt: Prompt) -> bool:
         model = self.model

@@ -22,6 +22,7 @@ from storyteller.narration.models import Window
 from storyteller.narration.parts import messages
 from storyteller.narration.prompt import Ask, Prompt, TooLong, build
 from storyteller.narration.showing import Unasked
+from storyteller.narration.window import keep
 
 TRIES = 6
 SHRINK = 0.75
@@ -34,7 +35,7 @@ _rose_at: dict[tuple[int, str], int] = {}  # The depth, by story and model.
 _last_vector: tuple[Choice, str, Vector] | None = None  # A draft is often sent as it stands.
 
 
-async def prompt_for(ask: Ask) -> Prompt:
+async def prompt_for(ask: Ask, run: Callable[..., Awaitable[Prompt]] = in_thread) -> Prompt:
     text = ask.draft or ask.passage.text
     choice = ask.narrator.embedding
     # Undo and Redo come back to places whose notes are chosen, and ask nothing of the embedder.
@@ -47,7 +48,7 @@ async def prompt_for(ask: Ask) -> Prompt:
         while True:
             with suppress(Unasked):
                 sees = model.sees(ask.narrator.vision)
-                return await in_thread(_build, replace(ask, vector=vector, sees=sees))
+                return await run(build_and_keep, replace(ask, vector=vector, sees=sees))
             await model.ask_if_it_sees()
     except TooLong as error:
         if model.context == model.choice.context:
@@ -134,14 +135,24 @@ async def _on_a_true_count(ask: Ask) -> Prompt:
     return await prompt_for(ask)
 
 
-@transaction.atomic
-def _build(ask: Ask) -> Prompt:
+def build_and_keep(ask: Ask) -> Prompt:
+    """Choosing notes is slow and keeping them is quick, so only that holds up other writers."""
+    with line.snapshot():
+        _require_wanted(ask)
+        prompt = build(ask)
+    if prompt.window:
+        with transaction.atomic():
+            _require_wanted(ask)
+            keep(prompt.window)
+    return prompt
+
+
+def _require_wanted(ask: Ask) -> None:
     if not line.is_on_line(ask.passage):
         raise Stale
     # Notes that came after a Send had passed this place would change a prompt already read.
     if ask.ahead and current(ask.passage.story_id).head.passage_id != ask.passage.pk:
         raise Stale
-    return build(ask)
 
 
 def _was_read(passage: Passage) -> bool:

@@ -13,15 +13,16 @@ from stories.history.line import Line
 from stories.models import Passage, Story
 from storyteller.engines.protocol import EngineError, Message
 from storyteller.household.narrator import Narrator
-from storyteller.narration import players, wording
+from storyteller.narration import addressing, players, wording
 from storyteller.narration.cues import Cues, cues_in
 from storyteller.narration.meter import Meter
+from storyteller.narration.models import Window
 from storyteller.narration.parts import Part, messages
 from storyteller.narration.showing import KIND, Showing
 from storyteller.narration.window import Span
 
 # Shares of the room, which is the context less the reply.
-MARGIN = 0.02  # For the error of the count.
+MARGIN = 0.01  # For the error of the count.
 STANDING = 0.2
 SUMMARY = 0.12
 NOTES = 0.18
@@ -51,6 +52,8 @@ class Prompt:
     context: int
     language: str = ""
     stop: Sequence[str] = wording.STOP
+    openings: Sequence[str] = ()
+    window: Window | None = None  # To be kept, if it is new or has new notes.
 
     @cached_property
     def messages(self) -> list[Message]:
@@ -71,7 +74,7 @@ class Ask:
 
 
 def build(ask: Ask) -> Prompt:
-    """Call it in a transaction: it keeps the window and the notes that it chooses."""
+    """Call it in a snapshot, and `keep` its window for later prompts to extend."""
     passage, choice = ask.passage, ask.narrator.choice
     (story, cast), line = players.with_cast(passage.story_id), Line.to(passage)
     meter = Meter.of(story.pk, choice.model)
@@ -136,8 +139,6 @@ def build(ask: Ask) -> Prompt:
     told = pictures.chosen + notes.chosen + again
     if span.passages:
         span.notes[passage.pk] = [*scene.told_here, *told]
-        if told or not decided:
-            span.save(choice.context)
         story_parts = span.parts(cast, showing)
     else:
         story_parts = wording.note_parts(told)
@@ -151,6 +152,8 @@ def build(ask: Ask) -> Prompt:
         context=ask.context,
         language=language,
         stop=cast.stop(),
+        window=span.window(choice.context) if span.passages and (told or not decided) else None,
+        openings=() if cast.players else addressing.openings(story, span.passages),
     )
 
 

@@ -172,7 +172,13 @@ class _Telling:
     async def _stream(self, prompt: Prompt) -> Finish:
         current, figures, narrator = self.live, self.live.figures, self.narrator
         current.prompt, current.chunks = prompt, []
-        request = Request(prompt.messages, narrator.reply_length, narrator.sampling, prompt.stop)
+        request = Request(
+            prompt.messages,
+            narrator.reply_length,
+            narrator.sampling,
+            prompt.stop,
+            openings=prompt.openings,
+        )
         figures.cached_tokens = prompt.meter.total(self.model.already_read(prompt.messages))
         first_word = 0.0
         async with aclosing(self.model.chat(request)) as stream:

@@ -90,21 +90,24 @@ class Span:
         if gone := set(notes):
             self.notes = {pk: [n for n in told if n not in gone] for pk, told in self.notes.items()}
 
-    def save(self, context: int) -> None:
+    def window(self, context: int) -> Window:
         passage = self.passages[-1]
-        window = Window(
+        return Window(
             passage=passage,
             context=context,
             start_depth=self.start.depth,
             start_tail=self.start.tail,
             notes=pack([astuple(note) for note in self.notes.get(passage.pk, ())]),
         )
-        Window.objects.bulk_create(
-            [window],
-            update_conflicts=True,
-            unique_fields=["passage"],
-            update_fields=["context", "start_depth", "start_tail", "notes"],
-        )
+
+
+def keep(window: Window) -> None:
+    Window.objects.bulk_create(
+        [window],
+        update_conflicts=True,
+        unique_fields=["passage"],
+        update_fields=["context", "start_depth", "start_tail", "notes"],
+    )
 
 
 def _windows(story_id: int, first: int, last: int, context: int) -> QuerySet[Window]:

@@ -38,6 +38,7 @@ from memory.world.trackers import Tracker
 from storyteller import engines
 from storyteller.household.narrator import Narrator
 from storyteller.narration import asking, prompt
+from storyteller.narration.fitting import build_and_keep
 from storyteller.narration.model import model_for
 from storyteller.narration.replies import tidy
 from tests.factories import Player
@@ -103,7 +104,7 @@ class Answers:
 async def read(passage, narrator, answers, verbose):
     model = model_for(narrator.choice)
     while True:
-        built = prompt.build(prompt.Ask(passage, narrator, model.context, ahead=True))
+        built = build_and_keep(prompt.Ask(passage, narrator, model.context, ahead=True))
         question, _ = asking.next_question(passage, built, model, None, may_wipe=True, is_open=True)
         if question is None:
             return Record.objects.get(pk=passage.pk)

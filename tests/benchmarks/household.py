@@ -14,6 +14,7 @@ from django.contrib.auth.models import User
 from selectolax.lexbor import LexborHTMLParser as Html
 from websockets.exceptions import ConnectionClosed
 
+from storyteller.pages import UNHURRIED
 from tests import prose
 from tests.benchmarks.stage import Wire, heading, seconds, show, stage, voyage
 from tests.device import Device, until
@@ -46,6 +47,7 @@ class Listener(Device):
     def refresh(self, over):
         """What the page asks for by itself, a moment after the story last changed."""
         wire = Wire(self)
+        wire.headers["Priority"] = UNHURRIED
         while not over.is_set():
             if self.changed.wait(1):
                 self.changed.clear()

@@ -76,3 +76,13 @@ def test_real_ollama_is_recognised_and_also_narrates_through_openais_api(real_ol
     }
     choice = replace(real_ollama.choice(), kind=Kind.OPENAI)
     assert narrate(choice, asking(max_tokens=2))[1].reply_tokens
+
+
+def test_the_smallest_built_in_model_begins_as_it_must_and_then_writes_freely(built_in):
+    request = asking("What is the capital of France?", max_tokens=16, sampling=GREEDY)
+
+    free = narrate(built_in, request)[0]
+    held = narrate(built_in, replace(request, openings=["You ", "As you "]))[0]
+
+    assert held.startswith(("You ", "As you ")) and len(held.split()) > 4
+    assert not free.startswith(("You ", "As you "))

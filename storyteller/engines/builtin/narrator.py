@@ -1,6 +1,7 @@
 """The built-in narrator and embedder, as engines."""
 
 import asyncio
+import json
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ from storyteller.engines.link import Link, Unreachable
 from storyteller.engines.protocol import EngineError, Finish, ModelInfo, Request
 
 ALIAS = "built-in"
+WEAK = ("tiny", "small")  # The others are left to begin as they like.
 
 
 class BuiltInEngine:
@@ -37,9 +39,14 @@ class BuiltInEngine:
         return _load(self._model, self._context).projector is not None
 
     async def chat(self, request: Request) -> AsyncGenerator[str | Finish]:
+        held = {}
+        if request.openings and self._model in WEAK:
+            held["grammar"] = f"root ::= ({' | '.join(map(json.dumps, request.openings))}) .*"
         async with (
             _using(runtime.narrator, _load(self._model, self._context)) as link,
-            aclosing(self._relay(link, request, openai.chat(link, ALIAS, request))) as reply,
+            aclosing(
+                self._relay(link, request, openai.chat(link, ALIAS, request, **held))
+            ) as reply,
         ):
             async for piece in reply:
                 yield piece

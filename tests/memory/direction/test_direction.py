@@ -3,7 +3,7 @@ import threading
 
 import pytest
 from django.contrib.auth.models import User
-from django.db import connection, transaction
+from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from playwright.sync_api import expect
 
@@ -12,7 +12,8 @@ from memory.direction.models import Answer, Suggestion
 from memory.world import events
 from memory.world.models import Record
 from storyteller.household.narrator import narrator_for
-from storyteller.narration.prompt import Ask, build
+from storyteller.narration.fitting import build_and_keep
+from storyteller.narration.prompt import Ask
 from tests import prose
 from tests.browser import PHONE
 from tests.factories import Player, build_story, new_story
@@ -50,8 +51,7 @@ def jobs(player, room=3000):
 def turn(player, move):
     """The words of the prompt that the move was narrated from."""
     player.send(move)
-    with transaction.atomic():
-        built = build(Ask(player.now.head.passage, narrator_for(player.story.pk), 4096))
+    built = build_and_keep(Ask(player.now.head.passage, narrator_for(player.story.pk), 4096))
     player.accept(move.upper())
     return [message.content for message in built.messages]
 
@@ -321,8 +321,7 @@ def test_the_narrators_ideas_reach_the_card_while_the_player_types(page, narrato
 
 def retried(player):
     player.retry()
-    with transaction.atomic():
-        built = build(Ask(player.now.narration.parent, narrator_for(player.story.pk), 4096))
+    built = build_and_keep(Ask(player.now.narration.parent, narrator_for(player.story.pk), 4096))
     player.accept("Another take.")
     return "".join(message.content for message in built.messages)
 

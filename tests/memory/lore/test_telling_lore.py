@@ -1,10 +1,10 @@
 import pytest
-from django.db import transaction
 
 from memory.lore import cards, matching, notes
 from memory.lore.models import Card, Logic
 from storyteller.household.narrator import narrator_for
-from storyteller.narration.prompt import Ask, build
+from storyteller.narration.fitting import build_and_keep
+from storyteller.narration.prompt import Ask
 from tests.factories import Player
 
 pytestmark = pytest.mark.django_db
@@ -21,9 +21,10 @@ def give(player, title="The Bell", keys=("bell",), text=BELL, **fields):
     return cards.add(player.story, [Card(title=title, keys=list(keys), text=text, **fields)])[0]
 
 
-@transaction.atomic
 def prompt(player, **options):
-    return build(Ask(player.now.head.passage, narrator_for(player.story.pk), 4096, **options))
+    return build_and_keep(
+        Ask(player.now.head.passage, narrator_for(player.story.pk), 4096, **options)
+    )
 
 
 def words_of(built):

@@ -7,7 +7,7 @@ from memory.world.models import Record, World
 from memory.world.trackers import Tracker
 from storyteller.engines import Choice, Kind, Sampling
 from storyteller.household.narrator import Narrator
-from storyteller.narration import prompt
+from storyteller.narration import fitting, prompt
 from tests.factories import Player
 
 GOLD = Tracker("gold", "Gold")
@@ -63,7 +63,9 @@ class Keeper(Player):
 
     def prompt(self, context=4096):
         narrator = Narrator(Choice(Kind.OLLAMA, "m", context=context), 100, Sampling(), None, None)
-        built = prompt.build(prompt.Ask(self.now.head.passage, narrator, context, ahead=True))
+        built = fitting.build_and_keep(
+            prompt.Ask(self.now.head.passage, narrator, context, ahead=True)
+        )
         return "\n".join(message.content for message in built.messages)
 
     def outrun_the_window(self):
