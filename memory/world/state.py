@@ -1,7 +1,6 @@
 """The world at a point on the line: the nearest snapshot, and the few events after it."""
 
 import zlib
-from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -11,6 +10,7 @@ from django.db.models import QuerySet
 from memory.world import events
 from memory.world.folding import Origin, State
 from memory.world.models import Snapshot, World
+from stories import bulk
 from stories.history.line import Line
 from stories.history.tree import beneath
 from stories.models import Head, Kind, Passage
@@ -41,12 +41,19 @@ def at(line: Line, world: World | None = None, *, keep: bool = False) -> State:
                 state.apply(event, origin, trackers)
         if keep and depth % EVERY == 0:
             packed = zlib.compress(msgspec.msgpack.encode(state))
-            lacked.append(Snapshot(passage_id=passage_id, state=packed))
+            lacked.append((passage_id, packed))
     if lacked:
-        # SQLite refuses a reader's write if anyone has written since. These can wait for next time.
-        with suppress(OperationalError), transaction.atomic():
-            Snapshot.objects.bulk_create(lacked)
+        _keep(lacked)
     return state
+
+
+def _keep(snapshots: list[tuple[int, bytes]]) -> None:
+    """SQLite refuses a reader's write if anyone has written since. Then they wait for next time."""
+    try:
+        bulk.insert(Snapshot, "passage_id state", snapshots)
+    except OperationalError as error:
+        if not getattr(error.__cause__, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+            raise
 
 
 def open_threads(line: Line) -> list[str]:

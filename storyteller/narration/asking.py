@@ -8,10 +8,9 @@ from memory import chores
 from memory.direction.chores import Suggest
 from memory.scene import Job
 from memory.summaries.jobs import Haste, SummaryJob
-from stories.history import line
-from stories.history.change import Stale
+from stories.history.change import Stale, current
 from stories.history.line import Line, snapshot
-from stories.models import Passage
+from stories.models import Head, Passage
 from storyteller.engines.protocol import Message, Request, Sampling
 from storyteller.narration import wording
 from storyteller.narration.cues import write_in
@@ -38,7 +37,7 @@ class Question:
 
 
 def next_question(
-    head: Passage,
+    head: Head,
     prompt: Prompt,
     narrator: Model,
     summariser: Model | None,
@@ -50,10 +49,11 @@ def next_question(
     context = min(narrator.context, (summariser or narrator).context)
     room = int(context * USABLE) - meter.total([ALONE, ALONE])
     with snapshot():
-        if not line.is_on_line(head):
+        # After a correction, its jobs would be asked of a prompt that has the old words.
+        if current(head.story_id).head.revision != head.revision:
             raise Stale
-        jobs = [*chores.due(Line.to(head), prompt.start.depth, room, meter.cost)]
-        jobs += moments.due(head)
+        jobs = [*chores.due(Line.to(head.passage), prompt.start.depth, room, meter.cost)]
+        jobs += moments.due(head.passage)
         questions = [_question(job, prompt, narrator, summariser) for job in jobs]
     # Unless the model is open to this story, it holds another, and this prompt would wipe that.
     harmless = [q for q in questions if not q.wipes and (is_open or q.model is not narrator)]

@@ -13,7 +13,7 @@ from functools import partial
 from memory import chores
 from stories.history.change import Stale, current
 from stories.history.line import snapshot
-from stories.models import Passage, Story
+from stories.models import Head, Story
 from storyteller import background
 from storyteller.background import in_turn
 from storyteller.engines import embedder_for
@@ -133,14 +133,14 @@ class _Round:
             await self._try("embedding", partial(self._embed, narrator))
             return indexing
         draft = self.attendant.draft = drafts.of(self.story_id).likeliest
-        ask = Ask(head, narrator, self.model.context, ahead=True, draft=draft)
+        ask = Ask(head.passage, narrator, self.model.context, ahead=True, draft=draft)
         try:
             prompt = await prompt_for(ask, in_turn)
         except EngineError as error:
             self.failed["prompt"] = str(error)
             return indexing
         self.yielded = _must_yield(self.story_id, self.model)
-        question = await self._next_question(ask, prompt)
+        question = await self._next_question(head, ask, prompt)
         claims.interest(self.story_id).has_jobs = bool(question and question.follows_story)
         if question and question.follows_story:
             await self._try("question", partial(self._answer, question))
@@ -163,7 +163,7 @@ class _Round:
                 self.failed[name] = str(error)
         return False
 
-    async def _next_question(self, ask: Ask, prompt: Prompt) -> Question | None:
+    async def _next_question(self, head: Head, ask: Ask, prompt: Prompt) -> Question | None:
         if "question" in self.failed:
             return None
         summariser = model_for(ask.narrator.summariser) if ask.narrator.summariser else None
@@ -171,7 +171,7 @@ class _Round:
         self.may_wipe = self._is_free_to_wipe(prompt.messages, self.model.has_read)
         question, self.deferred = await in_turn(
             next_question,
-            ask.passage,
+            head,
             prompt,
             self.model,
             summariser,
@@ -318,10 +318,10 @@ def _must_yield(story_id: int, model: Model) -> bool:
     return audience.has_player(story_id) and claims.claim(story_id, model) < Claim.ALL
 
 
-def _situation(story_id: int) -> tuple[Passage | None, Narrator | None]:
+def _situation(story_id: int) -> tuple[Head | None, Narrator | None]:
     """No head while a narration runs: its end wakes the attendant again."""
     with snapshot():
         if not Story.objects.filter(pk=story_id, binned_at=None).exists():
             return None, None
         change = current(story_id)
-        return None if change.running else change.head.passage, narrator_for(story_id)
+        return None if change.running else change.head, narrator_for(story_id)

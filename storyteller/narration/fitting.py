@@ -16,13 +16,12 @@ from stories.models import Passage
 from storyteller.background import in_thread, start
 from storyteller.engines import embedder_for
 from storyteller.engines.protocol import Choice, EngineError, Message, Overflow, Request
+from storyteller.narration import window
 from storyteller.narration.meter import Meter
 from storyteller.narration.model import model_for
-from storyteller.narration.models import Window
 from storyteller.narration.parts import messages
 from storyteller.narration.prompt import Ask, Prompt, TooLong, build
 from storyteller.narration.showing import Unasked
-from storyteller.narration.window import keep
 
 TRIES = 6
 SHRINK = 0.75
@@ -137,14 +136,18 @@ async def _on_a_true_count(ask: Ask) -> Prompt:
 
 def build_and_keep(ask: Ask) -> Prompt:
     """Choosing notes is slow and keeping them is quick, so only that holds up other writers."""
-    with line.snapshot():
-        _require_wanted(ask)
-        prompt = build(ask)
-    if prompt.window:
+    while True:
+        with line.snapshot():
+            _require_wanted(ask)
+            before, prompt = window.kept(ask.passage.pk), build(ask)
+        if prompt.window is None:
+            return prompt
         with transaction.atomic():
             _require_wanted(ask)
-            keep(prompt.window)
-    return prompt
+            # Otherwise another prompt got here first, and the model may be reading its notes.
+            if window.kept(ask.passage.pk) == before:
+                window.keep(prompt.window)
+                return prompt
 
 
 def _require_wanted(ask: Ask) -> None:
@@ -156,7 +159,7 @@ def _require_wanted(ask: Ask) -> None:
 
 
 def _was_read(passage: Passage) -> bool:
-    return passage.continued or Window.objects.filter(pk=passage.pk).exists()
+    return passage.continued or bool(window.kept(passage.pk))
 
 
 async def _vector(choice: Choice | None, text: str, *, may_ask: bool) -> Vector | None:

@@ -101,6 +101,11 @@ class Span:
         )
 
 
+@prepared
+def kept(passage_id: int) -> QuerySet[Window, Any]:
+    return Window.objects.filter(pk=passage_id).values_list("context", "start_depth", "notes")
+
+
 def keep(window: Window) -> None:
     Window.objects.bulk_create(
         [window],

@@ -35,6 +35,7 @@ from memory.world import recording
 from memory.world.chores import Reading
 from memory.world.models import Record, World
 from memory.world.trackers import Tracker
+from stories.history.change import current
 from storyteller import engines
 from storyteller.household.narrator import Narrator
 from storyteller.narration import asking, prompt
@@ -105,7 +106,8 @@ async def read(passage, narrator, answers, verbose):
     model = model_for(narrator.choice)
     while True:
         built = build_and_keep(prompt.Ask(passage, narrator, model.context, ahead=True))
-        question, _ = asking.next_question(passage, built, model, None, may_wipe=True, is_open=True)
+        head = current(passage.story_id).head
+        question, _ = asking.next_question(head, built, model, None, may_wipe=True, is_open=True)
         if question is None:
             return Record.objects.get(pk=passage.pk)
         text, cut = '""', False  # Other chores are not measured here.

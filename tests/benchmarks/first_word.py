@@ -21,7 +21,9 @@ from tests.benchmarks.stage import choose, heading, moves, seconds, show, stage,
 from tests.device import Device
 from tests.real_models import OLLAMA_NAMES, Ollama, link_built_in
 
-LEAST_TURNS = 7
+TYPED_TURNS = 7
+# Its waits are of several kinds, so the median needs a few rounds of questions and window moves.
+AT_ONCE_TURNS = 18
 BASELINE_TURNS = 3
 
 
@@ -48,9 +50,9 @@ def run(kind, seed=1):
         device.type("")
         device.rested(pause=0.25)
         player = _Player(device, seed)
-        typed = player.through_a_window_move(player.after_read_ahead)
+        typed = player.through_a_window_move(player.after_read_ahead, TYPED_TURNS)
         retries = [player.retry() for _ in range(3)]
-        at_once = player.through_a_window_move(player.at_once)
+        at_once = player.through_a_window_move(player.at_once, AT_ONCE_TURNS)
         server.stop()
         baseline = _baseline(choice, typed + at_once)
         alone = _input_alone(choice, typed)
@@ -94,9 +96,9 @@ class _Player:
     def __init__(self, device, seed):
         self.device, self.moves = device, moves(seed + 100)
 
-    def through_a_window_move(self, play):
+    def through_a_window_move(self, play, least):
         turns = []
-        while len(turns) < LEAST_TURNS or turns[0].window == turns[-1].window:
+        while len(turns) < least or turns[0].window == turns[-1].window:
             turns.append(play())
         return turns
 
@@ -120,7 +122,8 @@ class _Player:
         device.landed()
         device.type("")
         record = PromptRecord.objects.filter(passage=device.story.passages.latest("pk")).first()
-        print(f"    {command}: {wait:.2f} s", file=sys.stderr)
+        unread = record and record.prompt_tokens - record.cached_tokens
+        print(f"    {command}: {wait:.2f} s, for about {unread} tokens", file=sys.stderr)
         # A model this small sometimes has nothing to say, and then there is no first word to time.
         return Turn(wait, record) if record else self._timed("retry")
 

@@ -13,7 +13,7 @@ from tests.benchmarks import shapes
 from tests.benchmarks.stage import Wire, heading, instant_model, seconds
 from tests.device import Device
 
-TIMED, FEWEST = 9, 3
+TIMED, FEWEST = 9, 5
 PATIENCE = 4  # Seconds, for each figure. A slow one is not worth all its goes.
 TARGET = 1.5
 ADMIN = "/admin/stories/"

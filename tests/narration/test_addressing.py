@@ -19,15 +19,17 @@ def test_a_deed_in_a_story_told_to_you_is_yours_even_after_a_lapse(move):
     assert asked(TO_YOU, TO_YOU, OF_OTHERS, move=move) == OPENINGS
 
 
-@pytest.mark.parametrize("quotes", ['""', "“”", "‘’", "''"])
+@pytest.mark.parametrize("quotes", ['""', "“”", "‘’", "''", "«»", ("\n— ", ""), ("“", "")])
 def test_a_story_that_says_you_only_in_speech_is_left_alone(quotes):
-    assert not asked("Wren's boat is gone. {}Didn’t you see it?{} she asks.".format(*quotes))
+    told = "Wren's boat is gone. {}The boys’ boat! Didn’t you see it?{} she asks."
+    assert not asked(told.format(*quotes))
 
 
-@pytest.mark.parametrize("field", ["instructions", "premise", "authors_note"])
+@pytest.mark.parametrize("field", ["instructions", "premise", "persona", "authors_note"])
 def test_asking_for_another_person_lifts_it(field):
     assert not asked(TO_YOU, **{field: "From now on, a third-person tale."})
-    assert asked(TO_YOU, **{field: "A second-person tale."})
+    assert not asked(TO_YOU, **{field: 'Call the hero Ida, never "you".'})
+    assert asked(TO_YOU, **{field: 'A second-person tale, told to "you".'})
 
 
 def test_only_the_players_own_deed_is_held_to():

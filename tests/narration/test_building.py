@@ -6,10 +6,14 @@ import pytest
 from django.db import connection
 
 from memory import knowledge
+from memory.lore import cards
+from memory.lore.models import Card
 from memory.world.models import Snapshot
 from stories.history.change import Stale
 from storyteller.household.narrator import narrator_for
+from storyteller.narration.asking import next_question
 from storyteller.narration.fitting import build_and_keep
+from storyteller.narration.model import Model
 from storyteller.narration.models import Window
 from storyteller.narration.prompt import Ask
 from tests import prose
@@ -23,8 +27,8 @@ def player(narrator):
     return Player(build_story(40, prose=prose.replies(1), inputs=prose.moves(1)))
 
 
-def built(player):
-    ask = Ask(player.now.head.passage, narrator_for(player.story.pk), 4096, ahead=True)
+def built(player, draft=""):
+    ask = Ask(player.now.head.passage, narrator_for(player.story.pk), 4096, ahead=True, draft=draft)
     return build_and_keep(ask)
 
 
@@ -67,3 +71,22 @@ def test_nothing_is_kept_for_a_place_that_the_head_has_left(player, monkeypatch)
         built(player)
 
     assert not Window.objects.exists()
+
+
+def test_notes_that_another_prompt_kept_meanwhile_are_not_replaced(player, monkeypatch):
+    cards.add(player.story, [Card(title="Zed", keys=["Zed"], text="Zed keeps bees.")])
+    meanwhile(monkeypatch, lambda: built(player, "I look for Zed."))
+
+    built(player)
+
+    assert "Zed keeps bees." in built(player).messages[-1].content
+
+
+def test_no_job_is_asked_of_a_prompt_from_before_a_correction(player, monkeypatch):
+    head, model = player.now.head, Model(narrator_for(player.story.pk).choice)
+    meanwhile(monkeypatch, lambda: player.correct(head.passage, "All is calm."))
+    old = built(player)
+
+    with pytest.raises(Stale):
+        next_question(head, old, model, None, True, True)
+    assert next_question(player.now.head, built(player), model, None, True, True)[0]
