@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from itertools import chain
 
 from memory import chores
 from memory.direction.chores import Suggest
 from memory.scene import Job
 from memory.summaries.jobs import Haste, SummaryJob
+from memory.world.chores import Reading
 from stories.history.change import Stale, current
 from stories.history.line import Line, snapshot
 from stories.models import Head, Passage
@@ -16,7 +18,7 @@ from storyteller.narration import wording
 from storyteller.narration.cues import write_in
 from storyteller.narration.meter import Meter
 from storyteller.narration.model import Model
-from storyteller.narration.parts import Part, Section, messages
+from storyteller.narration.parts import Part, Section, length, messages, shared_length
 from storyteller.narration.prompt import Prompt
 from storyteller.painting import moments
 
@@ -25,9 +27,18 @@ AFRESH = Sampling(temperature=0.5, repeat_penalty=1.0)  # Or Rebuild would give 
 ALONE = Message("system", "You keep the records of a story. Answer exactly what you are asked.")
 USABLE = 0.9  # Of the context: these prompts are counted by the story's calibration.
 COLD = 0.9
+BRIEF_SECONDS = 1.0
 
 
-@dataclass(frozen=True)
+class Pace(Enum):
+    """How soon the story's next move may come."""
+
+    TYPING = auto()
+    PLAYING = auto()
+    LULL = auto()
+
+
+@dataclass(frozen=True, eq=False)
 class Question:
     job: Job
     model: Model
@@ -43,6 +54,7 @@ def next_question(
     summariser: Model | None,
     may_wipe: bool,
     is_open: bool,
+    pace: Pace = Pace.LULL,
 ) -> tuple[Question | None, bool]:
     """The next job, by choice one that follows the story; and whether one waits for a pause."""
     meter = Meter() if summariser else prompt.meter
@@ -57,9 +69,15 @@ def next_question(
         questions = [_question(job, prompt, narrator, summariser) for job in jobs]
     # Unless the model is open to this story, it holds another, and this prompt would wipe that.
     harmless = [q for q in questions if not q.wipes and (is_open or q.model is not narrator)]
-    allowed = {Haste.AT_ONCE} | (
-        {Haste.WHEN_COLD} if is_open and _is_cold(prompt, narrator) else set()
-    )
+    if not may_wipe:
+        behind = [q for q in harmless if _is_behind(q, head.passage)]
+        # Oldest first, so that the model answers each on its way through the prompt.
+        in_passing = sorted(behind, key=lambda q: q.job.anchor.depth)
+        rest = [q for q in harmless if q not in behind]
+        free = [q for q in in_passing if not _would_delay(q, prompt, pace)]
+        harmless = rest + free if pace == Pace.LULL else free + rest
+    is_cold = is_open and pace != Pace.TYPING and _is_cold(prompt, narrator)
+    allowed = {Haste.AT_ONCE, Haste.WHEN_COLD} if is_cold else {Haste.AT_ONCE}
     # These go first: a question that follows the story would fill the cache that they wipe.
     pressing = [q for q in questions if q.wipes and _haste(q.job) in allowed]
     in_a_pause = sorted(questions, key=lambda q: q.wipes) if may_wipe else []
@@ -76,13 +94,34 @@ def _question(job: Job, prompt: Prompt, narrator: Model, summariser: Model | Non
     return Question(job, narrator, _alone(job, prompt), wipes=True)
 
 
+def _is_behind(question: Question, head: Passage) -> bool:
+    """Whether it is one that nobody waits on, about a turn that the story has left well behind."""
+    job = question.job
+    is_chore = isinstance(job, Reading | SummaryJob) and _haste(job) != Haste.AT_ONCE
+    return is_chore and question.follows_story and job.anchor.turn < head.turn - 1
+
+
+def _would_delay(question: Question, prompt: Prompt, pace: Pace) -> bool:
+    """Whether it would leave turns for the model to read again, just when a move may come.
+
+    Otherwise a slow model that falls behind once makes each Send wait for longer than the last.
+    """
+    if pace == Pace.LULL:
+        return False
+    model = question.model
+    # What it has yet to read costs nothing to lose, unless there is no time left to read it.
+    wanted = prompt.messages if pace == Pace.TYPING else model.already_read(prompt.messages)
+    lost = length(wanted) - shared_length(wanted, question.request.messages)
+    return lost > model.reading_speed * BRIEF_SECONDS
+
+
 def _haste(job: Job) -> Haste:
     return job.haste if isinstance(job, SummaryJob) else Haste.IN_A_PAUSE
 
 
 def _is_cold(prompt: Prompt, narrator: Model) -> bool:
     """Whether nearly all of the window is unread, as it is when the window has just moved."""
-    window = sum(len(message.content) for message in prompt.messages[1:])
+    window = length(prompt.messages[1:])
     return narrator.unread(prompt.messages) > window * COLD
 
 

@@ -20,10 +20,11 @@ from storyteller.engines import embedder_for
 from storyteller.engines.protocol import EngineError, Finish, Message, Overflow, Request
 from storyteller.household.narrator import Narrator, narrator_for
 from storyteller.narration import claims, drafts
-from storyteller.narration.asking import Question, next_question
+from storyteller.narration.asking import Pace, Question, next_question
 from storyteller.narration.claims import Claim
 from storyteller.narration.fitting import calibrate, fitted, prompt_for
 from storyteller.narration.model import Model, model_for
+from storyteller.narration.parts import length
 from storyteller.narration.prompt import Ask, Prompt
 from storyteller.narration.queue import Interrupted, Priority
 from storyteller.narration.replies import tidy
@@ -37,6 +38,7 @@ FIRST_BACKOFF, LONGEST_BACKOFF = 2.0, 300.0
 PAUSE_SECONDS = 600.0
 # or if the model can read the whole prompt again in this long.
 QUICK_READ_SECONDS = 1.0
+LULL_SECONDS = 45.0  # Longer than it takes to read a reply and begin to answer it.
 LOOK_AGAIN_SECONDS = 20.0
 GLANCE_SECONDS = 0.25  # Whether the model has come free takes no query to see.
 
@@ -177,15 +179,21 @@ class _Round:
             summariser,
             self.may_wipe,
             self._may(Claim.JOBS),
+            self._pace(),
         )
         return question
 
+    def _pace(self) -> Pace:
+        if drafts.of(self.story_id).typists:
+            return Pace.TYPING
+        quiet = time.monotonic() - claims.interest(self.story_id).played_at
+        return Pace.LULL if quiet > LULL_SECONDS else Pace.PLAYING
+
     def _is_free_to_wipe(self, *prompts: Sequence[Message]) -> bool:
-        length = max(sum(len(message.content) for message in prompt) for prompt in prompts)
         return (
             not audience.has_player()
             or time.monotonic() - _last_played > PAUSE_SECONDS
-            or length < self.model.reading_speed * QUICK_READ_SECONDS
+            or max(map(length, prompts)) < self.model.reading_speed * QUICK_READ_SECONDS
         )
 
     def _is_shut_out(self, narrator: Narrator) -> bool:

@@ -17,7 +17,7 @@ from storyteller.engines.protocol import (
     Overflow,
     Request,
 )
-from storyteller.narration.parts import first_characters, shared_length
+from storyteller.narration.parts import first_characters, length, shared_length
 from storyteller.narration.queue import Queue
 from storyteller.narration.squares import square
 from storyteller.narration.wording import MOVE
@@ -69,14 +69,14 @@ class Model:
         return first_characters(prompt, shared_length(prompt, self.has_read))
 
     def unread(self, prompt: Sequence[Message]) -> int:
-        return _length(prompt) - shared_length(prompt, self.has_read)
+        return length(prompt) - shared_length(prompt, self.has_read)
 
     def was_sent(self, prompt: Sequence[Message]) -> bool:
         """Whether all but the closing cue was in the last prompt.
 
         Its reply is not enough: a model's own words may come back as other tokens.
         """
-        return _length(prompt) - shared_length(prompt, self.has_read[:-1]) <= len(MOVE)
+        return length(prompt) - shared_length(prompt, self.has_read[:-1]) <= len(MOVE)
 
     async def chat(self, request: Request) -> AsyncGenerator[str | Finish]:
         """The engine's `chat`, for whoever holds the queue."""
@@ -124,12 +124,12 @@ class Model:
 
     async def _read_in_slices(self, request: Request) -> None:
         prompt = request.messages
-        length = _length(prompt) - self.unread(prompt)
+        reached = length(prompt) - self.unread(prompt)
         while True:
-            length += max(LEAST_SLICE, int(self.reading_speed * SLICE_SECONDS))
-            if length + LEAST_SLICE >= _length(prompt):
+            reached += max(LEAST_SLICE, int(self.reading_speed * SLICE_SECONDS))
+            if reached + LEAST_SLICE >= length(prompt):
                 return
-            start = first_characters(prompt, length)
+            start = first_characters(prompt, reached)
             if start[-1].role != "user":
                 start.append(Message("user", MOVE))
             await self._whole(replace(request, messages=start, max_tokens=1, schema=None))
@@ -139,7 +139,3 @@ class Model:
             *words, finish = [event async for event in stream]
         assert isinstance(finish, Finish)
         return "".join(map(str, words)), finish
-
-
-def _length(prompt: Sequence[Message]) -> int:
-    return sum(len(message.content) for message in prompt)

@@ -59,25 +59,29 @@ def common_start(this: str, that: str) -> int:
     return bisect_left(range(len(this)), True, key=lambda at: not that.startswith(this[: at + 1]))
 
 
+def length(prompt: Sequence[Message]) -> int:
+    return sum(len(message.content) for message in prompt)
+
+
 def shared_length(these: Sequence[Message], those: Sequence[Message]) -> int:
     """How many characters two prompts have in common at their start."""
-    length = 0
+    shared = 0
     for this, that in zip(these, those, strict=False):
         if this.role != that.role:
             break
         if this != that:
             words = common_start(this.content, that.content)
-            return length + min([words, *(at for at, _ in {*this.pictures} ^ {*that.pictures})])
-        length += len(this.content)
-    return length
+            return shared + min([words, *(at for at, _ in {*this.pictures} ^ {*that.pictures})])
+        shared += len(this.content)
+    return shared
 
 
-def first_characters(prompt: Sequence[Message], length: int) -> list[Message]:
+def first_characters(prompt: Sequence[Message], count: int) -> list[Message]:
     start = []
     for message in prompt:
-        if length <= 0:
+        if count <= 0:
             break
-        pictures = tuple(picture for picture in message.pictures if picture[0] < length)
-        start.append(Message(message.role, message.content[:length], pictures))
-        length -= len(message.content)
+        pictures = tuple(picture for picture in message.pictures if picture[0] < count)
+        start.append(Message(message.role, message.content[:count], pictures))
+        count -= len(message.content)
     return start

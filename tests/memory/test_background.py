@@ -6,7 +6,7 @@ from itertools import chain, count, islice, pairwise
 
 import pytest
 
-from storyteller.narration import attendant, lifetime
+from storyteller.narration import asking, attendant, drafts, lifetime
 from tests import prose
 from tests.factories import build_story
 from tests.memory.sitting import (  # noqa: F401
@@ -14,6 +14,7 @@ from tests.memory.sitting import (  # noqa: F401
     sit,
     summaries_asked,
     telling,
+    text_of,
     until,
 )
 from tests.standin import Reply, StandIn
@@ -195,6 +196,38 @@ def test_an_import_catches_up_in_a_pause_and_leaves_a_players_cache_alone(
     sitting.send()
     assert sitting.doing == "nothing"
     assert "f1x" in system(standin.narrations[-1])
+
+
+def test_a_slow_model_that_fell_behind_catches_up_in_a_lull_and_not_before_each_move(
+    sit, standin, slow, monkeypatch
+):
+    monkeypatch.setattr(asking, "BRIEF_SECONDS", 0)
+    sitting = sit(story_of(12)).settle()
+    assert sitting.story.summaries.filter(turn=4).exists()  # On its way through the prompt.
+    sitting.story.summaries.all().delete()
+    standin.requests.clear()
+
+    sitting.send()
+    sitting.send()
+
+    assert sitting.doing == "deferring" and not sitting.story.summaries.filter(turn=4).exists()
+    assert all("f12x" in text_of(body) for body in standin.chats)
+    monkeypatch.setattr(attendant, "LULL_SECONDS", 0)
+    sitting.open().settle()
+    assert sitting.story.summaries.filter(turn=4).exists()
+
+
+def test_while_a_move_is_typed_reading_ahead_comes_before_catching_up(
+    sit, standin, slow, monkeypatch
+):
+    monkeypatch.setattr(asking, "BRIEF_SECONDS", 0)
+    story = story_of(12)
+    drafts.of(story.pk).note(story.owner_id, "I wave")
+
+    sitting = sit(story).settle()
+
+    assert "f12x" in text_of(standin.chats[-1]) and not story.summaries.filter(turn=4).exists()
+    assert sitting.doing == "deferring"
 
 
 def test_a_closed_story_waits_while_another_is_played(sit, standin, slow, background):
