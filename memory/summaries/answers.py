@@ -12,6 +12,8 @@ from memory.summaries.grounding import grounded
 SUMMARY_SHARE = 0.5
 FACT_SHARE = 0.75
 LONGEST_FACT = 300  # Characters.
+# Recalled many turns later, it would be taken for whoever is in that scene.
+NAMELESS = re.compile(r"(He|She|They|His|Her|Their) [a-z]")
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ def read(answer: str, source: str) -> Answer:
     facts = [line_of(fact).rstrip(",;") for fact in listed] if isinstance(listed, list) else []
     facts = grounded((fact for fact in facts if len(fact) <= LONGEST_FACT), source, FACT_SHARE)
     summary = "".join(grounded(told, source, SUMMARY_SHARE)).strip()
-    new = [fact for fact in facts if not _is_copied(fact, source)]
+    new = [fact for fact in facts if not (_is_copied(fact, source) or NAMELESS.match(fact))]
     return Answer(summary or " ".join(facts), tuple(new[: questions.FACTS]))
 
 

@@ -1,8 +1,10 @@
 """What the model is asked. A schema adds nothing to a prompt, so each question gives its shape."""
 
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import Any
 
+from memory import sentences
 from stories.models import Kind, Passage
 from stories.players import Player, maker
 
@@ -15,7 +17,7 @@ NAMED_FRAMES: dict[str, str] = {
     Kind.SAY: '> {name} says: "{text}"',
     Kind.STORY: "{name}'s player says that this happens next:\n{text}",
 }
-QUOTED = 50  # Characters: enough to find a place in the story.
+QUOTED = 40, 200  # Characters: enough to find a place in the story, and the most.
 
 # No maxLength: a large one crashes Ollama's runner, and a small one cuts a sentence.
 ROLLUP_SCHEMA: dict[str, Any] = {
@@ -59,8 +61,11 @@ def transcript(passages: Iterable[Passage], players: Sequence[Player]) -> str:
 
 
 def stretch_after_the_story(text: str, words: int) -> str:
-    start = " ".join(text[:QUOTED].split())
-    return f"{PAUSE} " + STRETCH.format(what=f"the story from “{start}…” to here", words=words)
+    """It quotes whole sentences, since a small model copies the quote into its summary."""
+    enough, most = QUOTED
+    ends = accumulate(sentences.split(text[:most]))
+    start = " ".join(next((each for each in ends if len(each) >= enough), text[:most]).split())
+    return f"{PAUSE} " + STRETCH.format(what=f"the story from “{start}” to here", words=words)
 
 
 def stretch_alone(text: str, earlier: str, words: int) -> str:

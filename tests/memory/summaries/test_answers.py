@@ -3,6 +3,7 @@ import json
 import pytest
 
 from memory.summaries.answers import Answer, read
+from memory.summaries.questions import stretch_after_the_story
 
 STORY = "You find the keeper, Marta, asleep by the lamp. She says that a captain stole 6 barrels."
 
@@ -42,3 +43,17 @@ def test_a_line_of_speech_is_not_kept_as_a_memory():
 
 def test_json_is_found_inside_a_fence():
     assert read('```json\n{"summary": "Marta was asleep."}\n```', STORY).summary
+
+
+def test_a_memory_must_say_whom_it_is_about():
+    answer = json.dumps({"facts": ["She has the key.", "Pell has the key.',"]})
+
+    assert read(answer, "Pell smiles. She has the iron key now.").facts == ("Pell has the key.'",)
+
+
+def test_the_question_quotes_no_half_sentence_for_a_small_model_to_copy():
+    text = "> I go down.\n\nAs you follow Wren up the narrow stairs, it grows dark. She waits."
+
+    asked = stretch_after_the_story(text, 40)
+
+    assert "“> I go down. As you follow Wren up the narrow stairs, it grows dark.”" in asked
