@@ -122,7 +122,7 @@ class _Player:
         device.landed()
         device.type("")
         record = PromptRecord.objects.filter(passage=device.story.passages.latest("pk")).first()
-        unread = record and record.prompt_tokens - record.cached_tokens
+        unread = record and max(record.prompt_tokens - record.cached_tokens, 0)
         print(f"    {command}: {wait:.2f} s, for about {unread} tokens", file=sys.stderr)
         # A model this small sometimes has nothing to say, and then there is no first word to time.
         return Turn(wait, record) if record else self._timed("retry")
