@@ -48,6 +48,8 @@ class Walk:
     def _visit(self, states, cookies, names):
         for state in states:
             if re.search(self.only, state.name):
+                # The last page would go to sign in, if it asked for anything with no cookie.
+                self.page.goto("about:blank")
                 self.page.context.clear_cookies(name=settings.SESSION_COOKIE_NAME)
                 self.page.context.add_cookies(cookies.get(state.who, []))
                 self._waiting.clear()
