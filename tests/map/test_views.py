@@ -72,6 +72,17 @@ def test_the_list_looks_into_only_the_storylines_of_its_page(client):
     assert steps(1030) - steps(30) < 10 * 1000
 
 
+def test_a_comparison_reads_only_the_turns_that_it_shows(client):
+    def steps(turns):
+        story = nested(turns, 5)
+        path = f"map/storylines/{story.branches.latest('pk').pk}/?compare&turn={turns // 2}"
+        with sqlite_steps() as taken:
+            assert look(client, story, path).css(".kept .prose")
+        return len(taken)
+
+    assert steps(2000) < 1.5 * steps(100)
+
+
 def test_12000_takes_are_not_storylines(client):
     rows = rows_of(look(client, build_story(5, takes=12_000, takes_on=3), "map/"))
 
