@@ -7,6 +7,7 @@ branches, so it is plain SQL.
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import msgspec
 from django.db import connection
 
 from stories.history.storylines import describe
@@ -27,12 +28,15 @@ FROM stories_linestep s JOIN stories_passage p ON p.id = s.passage_id
 JOIN stories_branch b ON b.id = p.branch_id
 WHERE s.story_id = %s ORDER BY s.depth DESC LIMIT 1
 """
+# As one value, since each row that is fetched lets go of the GIL and must wait to get it back.
 _FORKS = f"""
-SELECT b.id, p.branch_id, p.depth, p.turn, {_ONWARD}, {_ON_LINE}, p.id,
+SELECT json_group_array(json_array(
+    b.id, p.branch_id, p.depth, p.turn, {_ONWARD}, {_ON_LINE}, p.id,
     IIF(p.kind IN ({_INPUTS}), (
         SELECT turn FROM stories_passage WHERE branch_id = b.id AND depth = p.depth + 1 LIMIT 1
     ), p.turn + 1),
     b.depth, b.name != '', COALESCE(b.left_at, '')
+))
 FROM stories_branch b LEFT JOIN stories_passage p ON p.id = b.forked_from_id
 WHERE b.story_id = %s AND b.depth >= %s
 """
@@ -79,7 +83,8 @@ def survey(story_id: int, from_depth: int = 0) -> Survey:
     """With `from_depth`, it reads less, and is right only about what forks there or deeper."""
     with connection.cursor() as cursor:
         *tip, name = cursor.execute(_TIP, [story_id]).fetchone()
-        rows = {row[0]: row for row in cursor.execute(_FORKS, [story_id, from_depth]).fetchall()}
+        [forks] = cursor.execute(_FORKS, [story_id, from_depth]).fetchone()
+    rows = {row[0]: row for row in msgspec.json.decode(forks)}
 
     # The line runs through a chain of branches, and leaves each where the next one forked.
     exits = {}
