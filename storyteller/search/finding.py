@@ -27,12 +27,13 @@ STORIES_A_PAGE = 8
 HITS_A_STORY = 3
 LARGEST_BATCH = 512
 
+# The line comes first, so that a passage which is off it is not even read.
 _PASSAGES = """
 SELECT p.id, p.turn, p.kind, p.depth, step.depth IS NOT NULL,
     NOT p.continued AND above.depth IS NOT NULL, branch.name, p.text
-FROM json_each(%s) wanted CROSS JOIN stories_passage p ON p.id = wanted.value
+FROM json_each(%s) wanted LEFT JOIN stories_linestep step ON step.passage_id = wanted.value
+CROSS JOIN stories_passage p ON p.id = wanted.value
 JOIN stories_branch branch ON branch.id = p.branch_id
-LEFT JOIN stories_linestep step ON step.passage_id = p.id
 LEFT JOIN stories_linestep above ON above.passage_id = p.parent_id
 WHERE +p.story_id = %s AND p.depth > 0 AND (%s OR step.depth <= %s) ORDER BY wanted.key
 """
@@ -106,9 +107,12 @@ def in_library(
     with snapshot():
         entries = index.all_matching(query.match)
         shelf = _shelf(member_id) if entries else []
-        for place, story in enumerate(map(Shelved._make, shelf[start:]), start):
-            first, last = index.entries(story.pk)
+        for place, story_id in enumerate(shelf[start:], start):
+            first, last = index.entries(story_id)
             places = range(bisect_left(entries, first), bisect_right(entries, last))
+            if not places:
+                continue
+            story = Shelved(*_story(member_id, story_id)[0])
             ids = (entries[at] - first for at in reversed(places))
             found = _first(story, ids, query, everywhere and story.may_play, HITS_A_STORY)
             if found.hits and len(page) == STORIES_A_PAGE:
@@ -161,8 +165,9 @@ def _hit(line: Line, facts: list[Any], text: str, spans: list[Span]) -> Hit:
     return Hit(pk, turn, kind in INPUTS, elsewhere, text, spans)
 
 
-def _readable(member_id: int) -> QuerySet[Story, Any]:
-    stories: Any = Story.objects.readable_by(User(pk=member_id))
+@prepared
+def _story(member_id: int, story_id: int) -> QuerySet[Story, Any]:
+    stories: Any = Story.objects.readable_by(User(pk=member_id)).filter(pk=story_id)
     head = ("head__passage", "head__passage__depth")
     columns = ("pk", "title", "cover", "language", "may_play", *head)
     rows: QuerySet[Story, Any] = stories.values_list(*columns)
@@ -170,10 +175,6 @@ def _readable(member_id: int) -> QuerySet[Story, Any]:
 
 
 @prepared
-def _story(member_id: int, story_id: int) -> QuerySet[Story, Any]:
-    return _readable(member_id).filter(pk=story_id)
-
-
-@prepared
-def _shelf(member_id: int) -> QuerySet[Story, Any]:
-    return _readable(member_id).order_by("-head__played_at", "-pk")
+def _shelf(member_id: int) -> QuerySet[Story, int]:
+    stories = Story.objects.readable_by(User(pk=member_id))
+    return stories.order_by("-head__played_at", "-pk").values_list("pk", flat=True)

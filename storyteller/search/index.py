@@ -11,6 +11,7 @@ from collections.abc import Generator
 from contextlib import suppress
 from itertools import pairwise
 
+import msgspec
 from django.db import OperationalError, connection, transaction
 
 from stories.history.line import Line
@@ -74,7 +75,7 @@ def all_matching(match: str) -> list[int]:
         cursor.execute(
             "SELECT json_group_array(rowid) FROM search_words WHERE search_words MATCH %s", [match]
         )
-        return sorted(json.loads(cursor.fetchone()[0]))
+        return sorted(msgspec.json.decode(cursor.fetchone()[0]))
 
 
 def catch_up(within: tuple[int, int] = EVERY_ENTRY) -> None:

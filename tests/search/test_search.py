@@ -285,6 +285,21 @@ def test_a_large_story_costs_no_more_queries(client, words, is_there, shape):
     assert queries(build_story(30)) == queries(build_story(**shape))
 
 
+def test_stories_without_the_words_cost_the_library_no_more_queries(client):
+    def queries():
+        client.get("/search/?q=otter")
+        with CaptureQueriesContext(connection) as made:
+            assert texts(Html(client.get("/search/?q=otter").text)) == ["An otter."]
+        return len(made)
+
+    new_story("An otter.")
+    alone = queries()
+    for _ in range(5):
+        new_story("A stoat.")
+
+    assert queries() == alone
+
+
 @pytest.mark.parametrize(
     "damage",
     [
