@@ -22,7 +22,8 @@ MOST_MEMBERS = 20_000
 # A value takes many times its bytes once parsed, so they are counted first.
 MOST_CONTAINERS, MOST_VALUES = 6_000_000, 30_000_000
 DEEPEST = 200
-_NOT_MARKS = bytes(set(range(256)) - set(b'[]{}"'))
+_NOT_MARKS = bytes(set(range(256)) - set(b'[]{}",'))
+_STEPS = dict.fromkeys(b"[{", 1) | dict.fromkeys(b"]}", -1)
 
 
 def too_large(limit: int, place: str = "") -> BadFile:
@@ -81,21 +82,28 @@ class Archive:
 @overload
 def parse_json(data: bytes, *, place: str = "") -> Any: ...
 @overload
-def parse_json[T](data: bytes, shape: type[T], *, place: str = "", strict: bool = True) -> T: ...
-def parse_json(data: bytes, shape: Any = Any, *, place: str = "", strict: bool = True) -> Any:
+def parse_json[T](data: bytes, shape: type[T], *, place: str = "") -> T: ...
+def parse_json(data: bytes, shape: Any = Any, *, place: str = "") -> Any:
     """UTF-8 JSON, with or without a BOM. The error says where it is wrong."""
-    if data.count(b"{") + data.count(b"[") > MOST_CONTAINERS or data.count(b",") > MOST_VALUES:
+    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_MARKS)
+    if marks.count(b"{") + marks.count(b"[") > MOST_CONTAINERS or marks.count(b",") > MOST_VALUES:
         raise BadFile(_("It holds more values than any story needs."), place)
-    if _depth(data) > DEEPEST:
+    if _depth(marks) > DEEPEST:
         raise BadFile(_("It is nested too deeply."), place)
+    return parse_part(data.removeprefix(codecs.BOM_UTF8), shape, place=place)
+
+
+def parse_part(
+    data: bytes | msgspec.Raw, shape: Any = Any, *, place: str, strict: bool = True
+) -> Any:
+    """Only for what `parse_json` has let through, since a part is within the whole's limits."""
     try:
-        return msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=shape, strict=strict)
+        return msgspec.json.decode(data, type=shape, strict=strict)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise BadFile(f"{error}.", place) from error
 
 
-def _depth(data: bytes) -> int:
+def _depth(marks: bytes) -> int:
     """The parser would go as deep as the stack lets it, far deeper than Python can follow."""
-    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_MARKS)
-    brackets = re.sub(rb'"[^"]*"?', b"", marks.replace(b'""', b""))
-    return max(accumulate(1 if each in b"[{" else -1 for each in brackets), default=0)
+    brackets = re.sub(rb'"[^"]*"?', b"", marks.translate(None, b",").replace(b'""', b""))
+    return max(accumulate(map(_STEPS.__getitem__, brackets)), default=0)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from msgspec import Raw
 
 from bundles.document import MOST_PASSAGES, BadFile
-from bundles.files import parse_json
+from bundles.files import parse_json, parse_part
 from memory.world.trackers import LARGEST
 from stories import limits
 
@@ -74,7 +74,7 @@ class Fields:
         for key in keys:
             value = self.values.get(key)
             if isinstance(value, Raw):
-                value = self.values[key] = parse_json(bytes(value), place=self.at(key))
+                value = self.values[key] = parse_part(value, place=self.at(key))
             if value is not None and value != "":
                 return key, value
         return keys[0], None

@@ -106,6 +106,7 @@ def test_a_bundle_that_was_unpacked_and_zipped_again_imports(good):
         (checking, "MOST_KEYS_IN_ALL", 0, "lore: It has more than 0 keys"),
         (files, "MOST_MEMBERS", 1, "more than 1 files"),
         (files, "MOST_CONTAINERS", 10, "more values than any story needs"),
+        (files, "MOST_VALUES", 10, "more values than any story needs"),
     ],
 )
 def test_limits_are_kept(good, monkeypatch, module, limit, value, said):

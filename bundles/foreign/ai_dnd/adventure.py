@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from msgspec import Meta, Raw, Struct
 
 from bundles.document import MOST_PASSAGES, ROOT, BadFile, Reading, Scenario
-from bundles.files import parse_json
+from bundles.files import parse_part
 from bundles.foreign import ai_dungeon, dates, lore
 from bundles.foreign.ai_dnd import scenario, stats
 from bundles.foreign.ai_dnd.lineage import Run
@@ -90,7 +90,7 @@ def read(file: Fields, account: Account, scenarios: Sequence[Scenario]) -> Readi
 
 
 def _actions(file: Fields) -> Iterator[tuple[int, Action]]:
-    actions = parse_json(file.encoded("actions"), _Actions, place="actions", strict=False)
+    actions = parse_part(file.encoded("actions"), _Actions, place="actions", strict=False)
     return ((position, action) for position, action in enumerate(actions or ()) if action)
 
 

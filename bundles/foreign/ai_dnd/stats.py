@@ -10,7 +10,7 @@ import msgspec
 from django.utils.translation import gettext as _
 
 from bundles.document import ROOT, BadFile, Passage, Record, Scenario, World
-from bundles.files import parse_json
+from bundles.files import parse_part
 from bundles.foreign.fields import Account, Fields, label, tidy
 from memory.world.events import Event, Set
 from memory.world.trackers import DESCRIPTION, MOST_TRACKERS, TEXT, Tracker, TrackerKind
@@ -93,7 +93,7 @@ def _definitions(
 
 def values(copy: bytes, place: str) -> Values | None:
     """None if the file does not say."""
-    state: _Copy | None = parse_json(copy, _COPY, place=place)
+    state: _Copy | None = parse_part(copy, _COPY, place=place)
     if state is None:
         return None
     found = {}
