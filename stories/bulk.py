@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from itertools import chain, islice
 from typing import Any
 
+import msgspec
 from django.db import connection, models
 
 ROWS_A_STATEMENT = 500
@@ -15,12 +16,15 @@ def insert(model: type[models.Model], columns: str, rows: Iterable[tuple[Any, ..
     """Not `executemany`: after each row it would queue for the GIL, holding the write lock."""
     names = [f'"{name}"' for name in columns.split()]
     start = f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) VALUES "
-    blanks = f"({','.join(['%s'] * len(names))})"
+    blanks = f"({','.join('?' * len(names))})"
     rows = iter(rows)
-    with connection.cursor() as cursor:
-        most = connection.connection.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // len(names)
+    # Django's cursor would rewrite each of the many thousand blanks.
+    connection.ensure_connection()
+    database: sqlite3.Connection = connection.connection
+    most = database.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // len(names)
+    with connection.wrap_database_errors:
         while batch := list(islice(rows, min(most, ROWS_A_STATEMENT))):
-            cursor.execute(start + ",".join([blanks] * len(batch)), [*chain.from_iterable(batch)])
+            database.execute(start + ",".join([blanks] * len(batch)), [*chain.from_iterable(batch)])
 
 
 def next_id(model: type[models.Model]) -> int:
@@ -32,5 +36,6 @@ def next_id(model: type[models.Model]) -> int:
 
 
 def stamp(time: datetime) -> str:
-    """A time as Django stores it."""
-    return time.astimezone(UTC).isoformat(" ").removesuffix("+00:00")
+    """A time as Django stores it. `isoformat` takes four times as long."""
+    spelled: str = msgspec.to_builtins(time.astimezone(UTC))
+    return spelled.replace("T", " ").removesuffix("Z")
