@@ -1,7 +1,6 @@
 """Reading a document from the database."""
 
 from collections import defaultdict
-from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -9,12 +8,12 @@ from django.db.models import QuerySet
 from msgspec import Struct
 
 from bundles import document
-from bundles.crediting import Made, credit
+from bundles.crediting import credit
 from bundles.pictures import load_cast
 from memory.direction.models import Answer, Interval, Suggestion
 from memory.world import events
 from memory.world.models import Record, World
-from stories.history.carrying import passage_rows
+from stories.history.carrying import Row, passage_rows
 from stories.history.line import snapshot
 from stories.models import Scenario, Story, Wording
 from stories.pictures import files
@@ -34,7 +33,7 @@ def load_story(story_id: int) -> document.Story:
     rows = passage_rows(story.pk)
     passages, positions = _passages(story, rows)
     interval = Interval.objects.filter(story=story).values_list("turns", flat=True).first()
-    characters = credit(story, passages, [Made(*row[-3:]) for row in rows])
+    characters = credit(story, passages, rows)
     return document.Story(
         **setup_of(story),
         created_at=story.created_at,
@@ -71,7 +70,7 @@ def load_scenario(scenario: Scenario, *, picture: bool = True) -> document.Scena
     return loaded
 
 
-def _passages(story: Story, rows: list[Any]) -> tuple[list[document.Passage], Positions]:
+def _passages(story: Story, rows: list[Row]) -> tuple[list[document.Passage], Positions]:
     earlier = defaultdict(list)
     wordings = Wording.objects.filter(passage__story=story).order_by("number")
     for pk, text, replaced_at in wordings.values_list("passage", "text", "replaced_at"):
@@ -81,15 +80,14 @@ def _passages(story: Story, rows: list[Any]) -> tuple[list[document.Passage], Po
     positions: Positions = {None: None}
     passages = []
     for position, row in enumerate(rows):
-        pk, parent, branch, kind, text, last_read, read_depth, created_at = row[:-3]
-        positions[pk] = position
+        positions[row.id] = position
         passage = document.Passage(
-            position, positions[parent], kind, text, branches[branch], bool(last_read)
+            position, positions[row.parent_id], row.kind, row.text, branches[row.branch_id]
         )
-        passage.read_depth = read_depth
-        passage.created_at = datetime.fromisoformat(created_at)
-        if pk in earlier:
-            passage.earlier = tuple(earlier[pk])
+        passage.last_read, passage.read_depth = row.last_read, row.read_depth
+        passage.created_at = row.created_at
+        if row.id in earlier:
+            passage.earlier = tuple(earlier[row.id])
         passages.append(passage)
     return passages, positions
 

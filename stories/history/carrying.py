@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
+import msgspec
 from django.db import connection, transaction
 from django.utils import timezone
 
@@ -12,6 +13,16 @@ from stories import bulk
 from stories.history.switch import index_from
 from stories.models import Branch, Character, Head, Kind, Passage, Story, Wording
 from stories.models.tree import INPUTS
+
+# Many passages in one value, since each row fetched means queueing for the GIL again. Even 150 of
+# the longest, with every character escaped, are within SQLite's limit of a gigabyte.
+NEXT_ROWS = """
+SELECT CAST(json_group_array(json_array(
+    id, parent_id, branch_id, kind, text, last_read, read_depth, created_at || 'Z',
+    author_id, made_by, made_as_id
+)) AS BLOB)
+FROM (SELECT * FROM stories_passage WHERE story_id = %s AND id > %s ORDER BY id LIMIT 150)
+"""
 
 
 class EarlierWording(Protocol):
@@ -55,6 +66,25 @@ class Place(NamedTuple):
 class Planted:
     first_id: int  # The root's. The other passages follow in order.
     places: list[Place]
+
+
+class Row(msgspec.Struct, array_like=True, gc=False):
+    """A passage as `NEXT_ROWS` gives it."""
+
+    id: int
+    parent_id: int | None
+    branch_id: int
+    kind: Any
+    text: str
+    last_read: bool
+    read_depth: int | None
+    created_at: datetime
+    author_id: int | None
+    made_by: str
+    made_as_id: int | None
+
+
+_rows = msgspec.json.Decoder(list[Row], strict=False)
 
 
 @transaction.atomic
@@ -129,13 +159,12 @@ def _places(nodes: Sequence[Node]) -> tuple[list[Place], list[int]]:
     return places, takes
 
 
-def passage_rows(story_id: int) -> list[tuple[Any, ...]]:
-    """Every passage, in the order that `plant` takes. The ORM would be twice as slow."""
+def passage_rows(story_id: int) -> list[Row]:
+    """Every passage, in the order that `plant` takes."""
+    rows: list[Row] = []
     with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT id, parent_id, branch_id, kind, text, last_read + 0, read_depth, "
-            "created_at || 'Z', author_id, made_by, made_as_id "
-            "FROM stories_passage WHERE story_id = %s ORDER BY id",
-            [story_id],
-        )
-        return list(cursor.fetchall())
+        while True:
+            (found,) = cursor.execute(NEXT_ROWS, [story_id, rows[-1].id if rows else 0]).fetchone()
+            if not (batch := _rows.decode(found)):
+                return rows
+            rows += batch
