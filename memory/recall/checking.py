@@ -9,7 +9,7 @@ from django.db import DatabaseError, connection, transaction
 from memory.recall import indexing
 from memory.recall.models import ID_BITS, Memory, Piece, Shelf
 from stories.erasing import erase
-lazy from memory.recall import vectors
+lazy from memory.recall.shelves import restock
 
 TRIGGERS = ("piece_added", "piece_deleted", "piece_listed")
 COVERED = """
@@ -108,4 +108,4 @@ def shelves_are_sound(story_id: int) -> bool:
 @transaction.atomic
 def rebuild_shelves(story_id: int) -> None:
     numbers = Piece.objects.filter(story=story_id).values_list("shelf", flat=True).distinct()
-    vectors.restock(story_id, list(numbers))
+    restock(story_id, list(numbers))

@@ -11,7 +11,8 @@ from memory.recall.models import Shelf
 from memory.recall.pieces import OWN_SHELF, WORDS_SQL, shelf_at
 from stories.history.line import Line
 from stories.models import Head
-lazy from memory.recall.vectors import pack, restock
+lazy from memory.recall.shelves import restock
+lazy from memory.recall.vectors import pack
 
 PIECES_A_BATCH = 32
 

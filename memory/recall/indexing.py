@@ -17,7 +17,7 @@ from memory.recall.models import Document, Memory, Piece
 from memory.recall.pieces import OWN_SHELF, Row
 from stories.history.line import Line, snapshot
 from stories.models import Head, Kind, Passage
-lazy from memory.recall import vectors
+lazy from memory.recall.shelves import restock
 
 PIECES_A_STEP = 800
 PASSAGES_A_STEP = 256
@@ -124,4 +124,4 @@ def _relist(story_id: int, passages: list[int], *, listed: bool) -> None:
     shelves = set(changed.exclude(space=0).values_list("shelf", flat=True))
     changed.update(listed=listed)
     if shelves:
-        vectors.restock(story_id, shelves)
+        restock(story_id, shelves)

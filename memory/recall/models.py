@@ -7,6 +7,7 @@ from stories.models import Passage, Story
 
 MEMORY_LENGTH = 500
 ID_BITS = 36
+BITS = 3  # For each dimension of a vector.
 
 
 class Memory(models.Model):

@@ -1,30 +1,29 @@
-"""Vectors, kept at three bits a dimension and scanned at one. None stays in memory.
+"""Vectors, kept at three bits a dimension and scanned at one.
 
 Import this module lazily, since NumPy is slow to load.
 """
 
 import hashlib
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
-from django.db import connection
 from numpy.typing import NDArray
 
-from memory.recall.models import ID_BITS, Piece, Shelf
-from memory.recall.pieces import OWN_SHELF, shelf_at
+from memory.recall import shelves
+from memory.recall.models import BITS, ID_BITS
 
-BITS = 3
 STEP = 0.586  # In standard deviations: the spacing of eight levels that best fits a bell curve.
-SHELVES_AT_ONCE = 96
-SHORTLIST = 1536  # Of those shelves' pieces, by matching signs.
+SHORTLIST = 1536  # Of each stack's pieces, by matching signs.
 SAMPLE = 512  # Pieces, from which to judge what is usual.
 NEIGHBOURS = 16
 CROWD = 0.6
-SHELVED = ("space", "vector", "depth", "pk", "charge")
 PRIOR = 30  # So that a short story's few pieces are not taken for the usual.
+
+_BITS_OF_A_BYTE = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32)
 
 
 def pack(values: Sequence[float]) -> bytes:
@@ -33,31 +32,6 @@ def pack(values: Sequence[float]) -> bytes:
     levels = np.floor(vector * math.sqrt(len(vector)) / STEP) + 2 ** (BITS - 1)
     codes = levels.clip(0, 2**BITS - 1).astype(np.uint8)
     return np.packbits([codes >> shift & 1 for shift in reversed(range(BITS))]).tobytes()
-
-
-def restock(story_id: int, numbers: Iterable[int], space: int | None = None) -> None:
-    """Make shelves agree with their listed pieces. Each holds vectors of one space only."""
-    for number in numbers:
-        embedded = Piece.objects.filter(story=story_id, listed=True, shelf=number)
-        rows = list(embedded.exclude(vector=b"").values_list(*SHELVED))
-        Shelf.objects.filter(story=story_id, number=number).delete()
-        if not rows:
-            continue
-        kept = [row for row in rows if row[0] == (space or rows[0][0])]
-        if not kept:
-            continue
-        size = len(kept[-1][1])
-        kept = [row for row in kept if len(row[1]) == size]
-        signs = np.frombuffer(b"".join(row[1][: size // BITS] for row in kept), np.uint64)
-        Shelf.objects.create(
-            story_id=story_id,
-            number=number,
-            space=kept[0][0],
-            slots=np.array([(row[2] << ID_BITS) + row[3] for row in kept], "<i8").tobytes(),
-            charges=bytes(row[4] for row in kept),
-            # Word by word rather than piece by piece, which NumPy adds up several times faster.
-            signs=signs.reshape(len(kept), -1).T.tobytes(),
-        )
 
 
 @dataclass(frozen=True)
@@ -87,57 +61,54 @@ class Probe:
 
 def probe(values: Sequence[float], story_id: int, space: int, before: int, count: int) -> Probe:
     """Search the pieces above a depth. A draft, its Send and each Retry share one scan."""
-    return _scan(tuple(values), story_id, space, before, count, _stock(story_id, before))
-
-
-def _stock(story_id: int, before: int) -> Hashable:
-    """Changes with what a scan would read. A restocked shelf gets a new id."""
-    last = shelf_at(before - 1)
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """
-            SELECT count(*), max(others.id), last.space, last.slots
-            FROM (SELECT 1) LEFT JOIN recall_shelf last ON last.story_id = %s AND last.number = %s
-            JOIN (
-                SELECT id FROM recall_shelf WHERE story_id = %s AND number < %s UNION ALL
-                SELECT id FROM recall_shelf WHERE story_id = %s AND number = %s UNION ALL SELECT 0
-            ) others
-            """,
-            [story_id, last, story_id, last, story_id, OWN_SHELF],
-        )
-        *others, packed = cursor.fetchone()
-    # The last shelf also takes the pieces of the window, which are not searched.
-    slots = np.frombuffer(packed or b"", "<i8")
-    return (*others, slots[slots < before << ID_BITS].tobytes())
+    stock = shelves.stock(story_id, before)
+    return _scan(tuple(values), story_id, space, before, count, stock)
 
 
 @lru_cache(maxsize=16)
 def _scan(
     values: tuple[float, ...], story_id: int, space: int, before: int, count: int, stock: Hashable
 ) -> Probe:
-    query = _spread(values)
-    usual = np.zeros_like(query)
-    best: dict[float, int] = {}  # By loss, so that a move made 100 times takes one place.
-    for slots, charges, signs in _shelves(story_id, space, len(query) // 64, before):
-        places = np.flatnonzero(slots < before << ID_BITS)
-        if not best and len(places):
-            sample = _bits(signs[:, places[:: len(places) // SAMPLE + 1]])
-            leaning = (2 * sample.sum(axis=0) - len(sample)) / (len(sample) + PRIOR)
-            usual = leaning * (math.pi / 2 / len(query)) ** 0.5
-        own = query - usual
-        signs ^= np.packbits(own >= 0).view(np.uint64)[:, None]
-        # Losses are in hundredths of a cosine, as charges are.
-        if len(places) > SHORTLIST:
-            differing = np.bitwise_count(signs).sum(axis=0, dtype=np.uint16)
-            rough = (differing * np.float32(100 * math.pi / len(own)) + charges)[places]
-            places = np.sort(places[np.argpartition(rough, SHORTLIST)[:SHORTLIST]])
-        # A sign that differs matters as much as the query leans on that dimension.
-        leans = np.abs(own) * np.float32(100 * (2 * math.pi / len(own)) ** 0.5)
-        losses = _dot(_bits(signs[:, places]), leans) + charges[places]
-        losses, first = np.unique(losses, return_index=True)
-        found = zip(losses[:count].tolist(), slots[places[first]].tolist(), strict=False)
-        best = dict(found) | best
-    return Probe(query, usual, [best[loss] % 2**ID_BITS for loss in sorted(best)[:count]])
+    query, end = _spread(values), before << ID_BITS
+    stacks = shelves.stacks(story_id, space, len(query) // 64, before)
+    newest = next(stacks)
+    usual = _usual(newest.signs, np.flatnonzero(newest.slots < end))
+    own = query - usual
+    wanted = np.packbits(own >= 0).view(np.uint64)
+    # Losses are in hundredths of a cosine, as charges are. A sign that differs matters as much as
+    # the query leans on that dimension, and these are the sums for each byte that might differ.
+    leans = np.abs(own) * np.float32(100 * (2 * math.pi / len(own)) ** 0.5)
+    sums = np.einsum("pb,vb->pv", leans.reshape(-1, 8), _BITS_OF_A_BYTE)
+    losses, slots = [], []
+    for stack in chain([newest], stacks):
+        places = _shortlist(stack, wanted, end)
+        differing = (stack.signs.T[places] ^ wanted).view(np.uint8)
+        each = sums.take(differing + np.arange(0, sums.size, 256))
+        losses.append(np.einsum("ij->i", each) + stack.charges[places])
+        slots.append(stack.slots[places])
+    # A move that was made 100 times has one loss, and takes one place.
+    _, first = np.unique(np.concatenate(losses), return_index=True)
+    return Probe(query, usual, (np.concatenate(slots)[first[:count]] % 2**ID_BITS).tolist())
+
+
+def _usual(signs: NDArray[np.uint64], places: NDArray[np.intp]) -> NDArray[np.float32]:
+    sample = np.unpackbits(signs.T[places[:: len(places) // SAMPLE + 1]].view(np.uint8), axis=1)
+    ones = sample.sum(axis=0, dtype=np.uint16).astype(np.float32)
+    leaning = (2 * ones - len(sample)) / (len(sample) + PRIOR)
+    return np.asarray(leaning * (math.pi / 2 / len(ones)) ** 0.5, np.float32)
+
+
+def _shortlist(stack: shelves.Stack, wanted: NDArray[np.uint64], end: int) -> NDArray[np.intp]:
+    """Where the likeliest are, of those with a slot before `end`, by how many signs match."""
+    is_searched = stack.slots < end
+    if np.count_nonzero(is_searched) <= SHORTLIST:
+        return np.flatnonzero(is_searched)
+    differing = np.zeros(len(stack.slots), np.uint16)
+    for words, word in zip(stack.signs, wanted, strict=True):
+        differing += np.bitwise_count(words ^ word)
+    rough = differing * np.float32(100 * math.pi / 64 / len(wanted)) + stack.charges
+    rough[~is_searched] = np.inf
+    return np.sort(np.argpartition(rough, SHORTLIST)[:SHORTLIST])
 
 
 def _crowding(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -152,31 +123,6 @@ def _crowding(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
     angles = np.sort(differing)[:, 1 : NEIGHBOURS + 1] * np.float32(math.pi / vectors.shape[1])
     likeness = np.cos(angles).mean(axis=1)
     return np.asarray(likeness - likeness.mean())
-
-
-def _shelves(
-    story_id: int, space: int, width: int, before: int
-) -> Iterator[tuple[NDArray[np.int64], NDArray[np.uint8], NDArray[np.uint64]]]:
-    """Slots, charges and signs, some shelves at a time, from the newest turns back."""
-    select = (
-        "SELECT slots, signs, charges, number FROM recall_shelf WHERE story_id = %s AND space = %s"
-    )
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"{select} AND number = %s UNION ALL {select} AND number <= %s ORDER BY number DESC",
-            [story_id, space, OWN_SHELF, story_id, space, shelf_at(before - 1)],
-        )
-        while fetched := cursor.fetchmany(SHELVES_AT_ONCE):
-            if rows := [row for row in fetched if len(row[1]) == len(row[0]) * width]:
-                signs = [np.frombuffer(row[1], np.uint64).reshape(width, -1) for row in rows]
-                slots = np.frombuffer(b"".join(row[0] for row in rows), "<i8")
-                charges = np.frombuffer(b"".join(row[2] for row in rows), np.uint8)
-                yield slots, charges, np.hstack(signs)
-
-
-def _bits(signs: NDArray[np.uint64]) -> NDArray[np.float32]:
-    rows = np.ascontiguousarray(signs.T).view(np.uint8)
-    return np.unpackbits(rows, axis=1).astype(np.float32)
 
 
 def _spread(values: Sequence[float]) -> NDArray[np.float32]:

@@ -32,6 +32,7 @@ from memory.recall import vectors
 from memory.recall.embedding import space_number
 from memory.recall.models import Piece
 from memory.recall.pieces import WORDS_SQL
+from memory.recall.shelves import restock
 from memory.summaries import stretches
 from memory.summaries.chores import GROUP
 from memory.world import events
@@ -222,7 +223,7 @@ def _embed(story):
             "LEFT JOIN stories_passage passage ON passage.id = p.passage_id))"
         )
     shelves = Piece.objects.values_list("shelf", flat=True).distinct()
-    vectors.restock(story.pk, list(shelves), space)
+    restock(story.pk, list(shelves), space)
     assert chores.unembedded(story.pk, embedder_for(narrator_for(story.pk).embedding).name) is None
 
 

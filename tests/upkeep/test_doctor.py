@@ -10,6 +10,7 @@ from django.utils import timezone
 from bundles.exporting import export_story
 from memory.recall import indexing, vectors
 from memory.recall.models import Piece
+from memory.recall.shelves import restock
 from memory.world import state
 from stories.history import checking
 from stories.history.line import Line
@@ -66,7 +67,7 @@ def stories(folder):
         while indexing.index(story.pk):
             pass
         Piece.objects.update(space=1, vector=vectors.pack(range(64)))
-        vectors.restock(story.pk, set(Piece.objects.values_list("shelf", flat=True)))
+        restock(story.pk, set(Piece.objects.values_list("shelf", flat=True)))
         state.at(Line.to(story.head.passage), keep=True)
     return stories
 

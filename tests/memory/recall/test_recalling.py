@@ -5,7 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from memory.recall import chores, indexing, notes, sources, words
+from memory.recall import chores, indexing, notes, shelves, sources, words
 from memory.recall.models import Memory, Piece, Shelf
 from memory.scene import Note, Scene, Start
 from stories.erasing import erase
@@ -310,7 +310,7 @@ def test_recall_takes_the_same_few_queries_at_any_length(reading):
         scene = player.scene(ASK, space="one")
         with CaptureQueriesContext(connection) as queries:
             assert notes.choose(scene).chosen
-        assert len(queries) == 5
+        assert len(queries) == 6
 
 
 def test_the_same_move_is_scanned_for_again_only_when_there_is_more_to_find(player):
@@ -365,3 +365,24 @@ def test_a_like_sentence_in_the_window_does_not_hide_the_one_that_the_move_names
 
     assert "opal" in player.recalls("Where is the opal?", held=held)
     assert player.recalls("Where is the gull?", held=held) == ""
+
+
+def test_old_shelves_are_read_once_and_again_only_when_they_change(reading, monkeypatch):
+    monkeypatch.setattr(shelves, "FRESH", 1)
+    monkeypatch.setattr(shelves, "SHELVES_A_STACK", 2)
+    player = reading(build_story(300, prose=[VIOLIN, *(f"Day {n}." for n in range(300))]))
+    player.embed()
+
+    def recalled(move):
+        with CaptureQueriesContext(connection) as queries:
+            found = player.recalls(move, space="one")
+        return found, sum("signs" in query["sql"] for query in queries)
+
+    assert recalled("Where is the fiddle?") == (f"Earlier: {VIOLIN}", 3)
+    assert recalled("Who has the fiddle?") == (f"Earlier: {VIOLIN}", 1)
+
+    first = player.story.passages.get(text=VIOLIN)
+    player.correct(first, "Hesper burned her violin.", everywhere=True)
+    chores.after_correction(player.passage(first))
+    player.embed()
+    assert recalled("Who has the fiddle?") == ("Earlier: Hesper burned her violin.", 2)
