@@ -36,6 +36,11 @@ class Card(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["story", "sort_title"], name="cards_by_title"),
+            # A filter reads every card, which is quickest in the order that they are stored.
+            models.Index(fields=["story"], name="cards_in_order"),
+            models.Index(
+                fields=["story", "notes"], condition=~models.Q(notes=""), name="cards_with_notes"
+            ),
             models.Index(
                 fields=["story", "-priority"],
                 condition=models.Q(always_on=True, enabled=True),

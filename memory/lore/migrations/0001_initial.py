@@ -98,6 +98,18 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="card",
+            index=models.Index(fields=["story"], name="cards_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="card",
+            index=models.Index(
+                condition=models.Q(("notes", ""), _negated=True),
+                fields=["story", "notes"],
+                name="cards_with_notes",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="card",
             index=models.Index(
                 condition=models.Q(("always_on", True), ("enabled", True)),
                 fields=["story", "-priority"],
