@@ -4,6 +4,7 @@ import asyncio
 import re
 import socket
 from enum import StrEnum
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 import httpx
@@ -55,6 +56,7 @@ async def reach(url: str) -> Reach:
     return Reach.THIS_MACHINE if all(a.is_loopback for a in addresses) else Reach.LAN
 
 
+@lru_cache(maxsize=32)  # Each request asks several times.
 def parse_url(text: str) -> httpx.URL:
     """A server's root address, from what a player might type or paste."""
     text = text.strip()

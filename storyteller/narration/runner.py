@@ -186,11 +186,13 @@ class _Telling:
                 if isinstance(event, Finish):
                     finish = event
                     continue
+                current.chunks.append(event)
+                self.news.set()
                 if not first_word:
                     first_word = time.monotonic()
                     figures.first_word_seconds = first_word - current.asked
-                current.chunks.append(event)
-                self.news.set()
+                    # Words that came with it would all be read before the loop could send it.
+                    await asyncio.sleep(0.001)
         if finish.cut and (finish.prompt_tokens or 0) > prompt.context - narrator.reply_length / 2:
             # The prompt was longer than we counted, and squeezed out the reply.
             raise Overflow(finish.prompt_tokens)

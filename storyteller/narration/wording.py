@@ -118,7 +118,7 @@ def story_parts(
     for index, passage in enumerate(passages):
         frame = _frame(passage, cues, voice)
         words = passage_part(passage, tail if index == 0 else None)
-        told = note_parts(notes.get(passage.pk, ()))
+        told = note_parts(notes[passage.pk]) if notes.get(passage.pk) else ()
         if frame is None:
             if not mid_message:
                 yield cue(voice.begin(cues) if opening and index == 0 else cues.carry_on)
