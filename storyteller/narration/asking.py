@@ -70,11 +70,13 @@ def next_question(
     # Unless the model is open to this story, it holds another, and this prompt would wipe that.
     harmless = [q for q in questions if not q.wipes and (is_open or q.model is not narrator)]
     if not may_wipe:
-        behind = [q for q in harmless if _is_behind(q, head.passage)]
+        behind = [q for q in harmless if _turns_behind(q, head.passage)]
         # Oldest first, so that the model answers each on its way through the prompt.
         in_passing = sorted(behind, key=lambda q: q.job.anchor.depth)
-        rest = [q for q in harmless if q not in behind]
         free = [q for q in in_passing if not _would_delay(q, prompt, pace)]
+        # A summary is always a turn behind, and there is time to read that one again.
+        spare = 0 if pace == Pace.TYPING else 1
+        rest = [q for q in harmless if _turns_behind(q, head.passage) <= spare]
         harmless = rest + free if pace == Pace.LULL else free + rest
     is_cold = is_open and pace != Pace.TYPING and _is_cold(prompt, narrator)
     allowed = {Haste.AT_ONCE, Haste.WHEN_COLD} if is_cold else {Haste.AT_ONCE}
@@ -94,11 +96,11 @@ def _question(job: Job, prompt: Prompt, narrator: Model, summariser: Model | Non
     return Question(job, narrator, _alone(job, prompt), wipes=True)
 
 
-def _is_behind(question: Question, head: Passage) -> bool:
-    """Whether it is one that nobody waits on, about a turn that the story has left well behind."""
+def _turns_behind(question: Question, head: Passage) -> int:
+    """How many it would cut from the model's cache. None count if somebody waits on it."""
     job = question.job
     is_chore = isinstance(job, Reading | SummaryJob) and _haste(job) != Haste.AT_ONCE
-    return is_chore and question.follows_story and job.anchor.turn < head.turn - 1
+    return head.turn - job.anchor.turn if is_chore and question.follows_story else 0
 
 
 def _would_delay(question: Question, prompt: Prompt, pace: Pace) -> bool:

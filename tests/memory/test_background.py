@@ -230,6 +230,31 @@ def test_while_a_move_is_typed_reading_ahead_comes_before_catching_up(
     assert sitting.doing == "deferring"
 
 
+def test_a_slow_model_answers_about_the_last_turn_before_it_reads_this_one(
+    sit, standin, slow, monkeypatch
+):
+    monkeypatch.setattr(asking, "BRIEF_SECONDS", 0)
+
+    sitting = sit(story_of(5)).settle()
+
+    assert sitting.story.summaries.filter(turn=4).exists()
+    has_read_this_turn = ["f5x" in text_of(body) for body in standin.chats]
+    assert has_read_this_turn == sorted(has_read_this_turn) and has_read_this_turn[-1]
+
+
+def test_a_question_about_the_last_turn_waits_while_a_move_is_typed(
+    sit, standin, slow, monkeypatch
+):
+    monkeypatch.setattr(asking, "BRIEF_SECONDS", 0)
+    story = story_of(5)
+    drafts.of(story.pk).note(story.owner_id, "I wave")
+
+    sitting = sit(story).settle()
+
+    assert "f5x" in text_of(standin.chats[-1]) and not summaries_asked(standin)
+    assert sitting.doing == "deferring"
+
+
 def test_a_closed_story_waits_while_another_is_played(sit, standin, slow, background):
     playing = sit(story_of(2)).settle()
     closed = story_of(10)
