@@ -160,6 +160,8 @@ def serve(port: int, announce: Callable[[str], None], *, on_lan: bool) -> None:
     get_resolver().url_patterns  # noqa: B018
     # All that is loaded by now stays for good, so no collection need pause a turn to visit it.
     gc.freeze()
+    # Each request leaves cycles. Cleared in small lots, they pause a turn for a few milliseconds.
+    gc.set_threshold(5000)
     # Each query lets go of the GIL, and by default waits 5 ms to get it back from a busy thread.
     sys.setswitchinterval(0.0005)
     server = Server(port, announce, on_lan)

@@ -10,11 +10,11 @@ from statistics import median
 from stories.models import Story
 from tests import server as cli
 from tests.benchmarks import shapes
-from tests.benchmarks.stage import Wire, heading, instant_model, seconds
+from tests.benchmarks.stage import Wire, heading, instant_model, moves, seconds
 from tests.device import Device
 
 TIMED, FEWEST = 9, 5
-PATIENCE = 4  # Seconds, for each figure. A slow one is not worth all its goes.
+PATIENCE = 12  # Seconds, for each figure. A slow one is not worth all its goes.
 TARGET = 1.5
 ADMIN = "/admin/stories/"
 PAGES = {
@@ -95,6 +95,7 @@ class House:
         self.server = stack.enter_context(cli.Server(self.home))
         self.device = stack.enter_context(self.join())
         self.wire = Wire(self.device)
+        self.moves = moves(5)  # Each differs, since a move that is sent again skips its scan.
 
     def join(self):
         return Device(self.server.url, Story(pk=self.ids["story"]), patience=600)
@@ -111,6 +112,9 @@ class House:
     def narrate(self, command, **fields):
         self.do(command, **fields)
         self.device.first_word()
+
+    def send(self):
+        self.narrate("send", kind="do", text=next(self.moves))
 
     def connect(self):
         with self.device.listen() as socket:
@@ -173,8 +177,7 @@ def _commands(houses):
     words = (f"The sea was calm, for day {day}." for day in count())
     compare({"Correct the last reply": lambda house: house.correct("tip", next(words))})
     compare({"Retry, to the first chunk": lambda house: house.narrate("retry")})
-    move = {"kind": "do", "text": "I ask Starbuck what he makes of the weather."}
-    compare({"Send, to the first chunk": lambda house: house.narrate("send", **move)})
+    compare({"Send, to the first chunk": House.send})
     for house in houses:
         house.ids["told"] = house.device.look().css("[data-passage]")[-1].attributes["data-passage"]
     compare({"A reply's prompt": partial(House.get, path="passages/{told}/prompt/")}, wakes=False)
@@ -219,8 +222,8 @@ def _compare(houses, actions, *, most=TIMED, target=TARGET, wakes=True):
             for house in chance.sample(houses, len(houses)):
                 times[figure][house].append(seconds(action, house))
                 house.device.landed()
-            if wakes:
-                _settle(houses)
+                if wakes:  # At once, or its chores would be timed as the next house's.
+                    house.device.rested()
         if done >= FEWEST and time.monotonic() > end:
             break
     for figure, taken in times.items():
