@@ -1,11 +1,10 @@
 """Finding the pieces that bear on a text, by its words and by its meaning."""
 
-import heapq
 import json
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 
+import msgspec
 from django.db import connection
 
 from memory.recall import words
@@ -98,17 +97,17 @@ def _by_words(scene: Scene, terms: list[str], before: int) -> tuple[list[int], d
         )
         rows = cursor.fetchall()
     weights: dict[str, float] = {}
-    sums: defaultdict[int, float] = defaultdict(float)
+    sums: dict[int, float] = {}
     for term, (listed, size) in zip(terms, rows, strict=True):
-        slots = json.loads(listed)
+        slots = msgspec.json.decode(listed)
         uses: float = len(slots)
         if uses == HITS_A_TERM:  # Suppose that it was as common earlier on.
             uses *= before / (before - (slots[-1] >> ID_BITS))
         pieces = max(size / BYTES_A_PIECE, uses * 2, 20)
         weight = weights[term] = 1 - math.log(uses, pieces) if uses else UNKNOWN_TERM
-        for slot in slots:
-            sums[slot] += weight
-    best = heapq.nlargest(BY_WORDS, sums, key=sums.__getitem__)
+        again = {slot: sums[slot] + weight for slot in sums.keys() & slots}
+        sums |= dict.fromkeys(slots, weight) | again
+    best = sorted(sums, key=sums.__getitem__, reverse=True)[:BY_WORDS]
     return [slot % 2**ID_BITS for slot in best], weights
 
 
