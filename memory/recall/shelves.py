@@ -19,7 +19,7 @@ from memory.recall.pieces import OWN_SHELF, shelf_at
 SHELVED = ("space", "vector", "depth", "pk", "charge")
 # The newest shelves change as the story is played, so each scan reads one or two times this many.
 FRESH = 24
-# Reading is most of a scan, so older ones stay in memory, in stacks of about 2 MB.
+# Reading is most of a scan, so older ones stay in memory, in stacks of a few megabytes.
 SHELVES_A_STACK, STACKS_HELD = 96, 20
 
 

@@ -115,11 +115,14 @@ def due(line: Line, window_depth: int, room: int, cost: Cost) -> Iterator[Job]:
         return
     owed = Record.objects.filter(RawSQL(*line.holds_sql("world_record.passage_id"), BooleanField()))
     depths = set(owed.filter(owed=True).values_list("passage__depth", flat=True)[:3])
-    waiting = {
-        depth
-        for depth, _sound, status, claims in _recent(line)
-        if depth >= window_depth and (status in (None, Status.UNREAD) or claims != "[]")
-    }
+    waiting: set[int] = set()
+    for depth, _sound, status, claims in _recent(line):
+        is_unread = status in (None, Status.UNREAD)
+        if not is_unread:
+            # Read now, a skipped passage could give the player what this one has taken away.
+            waiting.clear()
+        if depth >= window_depth and (is_unread or claims != "[]"):
+            waiting.add(depth)
     # Looking back through an imported story is not a reason to read it.
     if waiting and not continues(line.at(line.depth)):
         depths |= waiting

@@ -9,14 +9,14 @@ from stories.models import LineStep, Passage
 
 # The target and its ancestors, as far up as the line.
 ABOVE = """
-WITH RECURSIVE above(id, parent_id, depth, last_read, turn) AS (
-    SELECT id, parent_id, depth, last_read, turn FROM stories_passage WHERE id = %s
+WITH RECURSIVE above(id, parent_id, depth, last_read) AS (
+    SELECT id, parent_id, depth, last_read FROM stories_passage WHERE id = %s
     UNION ALL
-    SELECT p.id, p.parent_id, p.depth, p.last_read, p.turn
+    SELECT p.id, p.parent_id, p.depth, p.last_read
     FROM above JOIN stories_passage p ON p.id = above.parent_id
     WHERE NOT EXISTS (SELECT 1 FROM stories_linestep WHERE passage_id = p.id)
 )
-SELECT id, parent_id, depth, last_read, turn FROM above
+SELECT id, parent_id, depth, last_read FROM above
 """
 
 FOLLOW_LAST_READ = """
@@ -43,7 +43,7 @@ def switch_line(target: Passage, head_depth: int) -> int:
     Passage.objects.filter(pk=line.tip(story_id).pk).update(read_depth=head_depth)
     with connection.cursor() as cursor:
         above = cursor.execute(ABOVE, [target.pk]).fetchall()
-        unread = [(pk, parent) for pk, parent, _, last_read, _ in above if not last_read]
+        unread = [(pk, parent) for pk, parent, _, last_read in above if not last_read]
         cursor.executemany(
             "UPDATE stories_passage SET last_read = 0 WHERE parent_id = %s AND last_read",
             [(parent,) for _, parent in unread],
@@ -51,7 +51,7 @@ def switch_line(target: Passage, head_depth: int) -> int:
         cursor.executemany(
             "UPDATE stories_passage SET last_read = 1 WHERE id = %s", [(pk,) for pk, _ in unread]
         )
-        first, _, depth, *_ = min(above, key=lambda row: row[2])
+        first, _, depth, _ = min(above, key=lambda row: row[2])
         before = _spans(cursor, story_id, depth)
         index_from(story_id, first, depth)
         _mark_departures(cursor, before, _spans(cursor, story_id, depth))

@@ -74,10 +74,8 @@ def next_question(
         # Oldest first, so that the model answers each on its way through the prompt.
         in_passing = sorted(behind, key=lambda q: q.job.anchor.depth)
         free = [q for q in in_passing if not _would_delay(q, prompt, pace)]
-        # A summary is always a turn behind, and there is time to read that one again.
-        spare = 0 if pace == Pace.TYPING else 1
-        rest = [q for q in harmless if _turns_behind(q, head.passage) <= spare]
-        harmless = rest + free if pace == Pace.LULL else free + rest
+        rest = [q for q in harmless if _turns_behind(q, head.passage) <= _spare_turns(q, pace)]
+        harmless = free + rest
     is_cold = is_open and pace != Pace.TYPING and _is_cold(prompt, narrator)
     allowed = {Haste.AT_ONCE, Haste.WHEN_COLD} if is_cold else {Haste.AT_ONCE}
     # These go first: a question that follows the story would fill the cache that they wipe.
@@ -97,10 +95,15 @@ def _question(job: Job, prompt: Prompt, narrator: Model, summariser: Model | Non
 
 
 def _turns_behind(question: Question, head: Passage) -> int:
-    """How many it would cut from the model's cache. None count if somebody waits on it."""
+    """How many it would cut from the model's cache. Zero if somebody waits on it."""
     job = question.job
     is_chore = isinstance(job, Reading | SummaryJob) and _haste(job) != Haste.AT_ONCE
     return head.turn - job.anchor.turn if is_chore and question.follows_story else 0
+
+
+def _spare_turns(question: Question, pace: Pace) -> int:
+    """How many are worth reading again. A summary can wait, but a passage is read now or never."""
+    return int(pace != Pace.TYPING or isinstance(question.job, Reading))
 
 
 def _would_delay(question: Question, prompt: Prompt, pace: Pace) -> bool:

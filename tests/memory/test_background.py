@@ -6,6 +6,7 @@ from itertools import chain, count, islice, pairwise
 
 import pytest
 
+from memory.world.models import Record
 from storyteller.narration import asking, attendant, drafts, lifetime
 from tests import prose
 from tests.factories import build_story
@@ -242,7 +243,7 @@ def test_a_slow_model_answers_about_the_last_turn_before_it_reads_this_one(
     assert has_read_this_turn == sorted(has_read_this_turn) and has_read_this_turn[-1]
 
 
-def test_a_question_about_the_last_turn_waits_while_a_move_is_typed(
+def test_while_a_move_is_typed_the_last_turn_is_read_for_events_but_not_summarised(
     sit, standin, slow, monkeypatch
 ):
     monkeypatch.setattr(asking, "BRIEF_SECONDS", 0)
@@ -253,6 +254,8 @@ def test_a_question_about_the_last_turn_waits_while_a_move_is_typed(
 
     assert "f5x" in text_of(standin.chats[-1]) and not summaries_asked(standin)
     assert sitting.doing == "deferring"
+    read = Record.objects.filter(passage__story=story).order_by("passage__turn")
+    assert [record.passage.turn for record in read] == [4, 5]
 
 
 def test_a_closed_story_waits_while_another_is_played(sit, standin, slow, background):

@@ -170,6 +170,16 @@ def test_a_jobs_prompt_holds_nothing_past_its_anchor(keeper):
     assert "whale" in second.alone
 
 
+def test_a_passage_that_was_skipped_is_not_read_after_a_later_one(keeper):
+    keeper.send("On.", reply="You take the key.")
+    keeper.send("On.", reply="You drop the key.")
+    _skipped, later = keeper.jobs()
+
+    later.finish('{"lost": ["key"]}', cut=False)
+
+    assert keeper.jobs() == []
+
+
 def test_an_import_and_lone_retries_are_not_crawled_through(db):
     keeper = Keeper(build_story(2000, takes=12_000))
     read = []
